@@ -1,0 +1,44 @@
+import type { Place, RackMap } from "../topology/rack-map.ts";
+
+/** Hadoop's raw mapping. A source that cannot say throws an Error whose message holds no secret. */
+export type Source = ListedSource | BatchSource;
+
+interface Described {
+  /** For people, as in "file https://example.com/racks.csv". Holds no secret. */
+  readonly description: string;
+  /** Everything that decides this source's answers. Only its hash is kept, to name the stored keys. */
+  readonly identity: string;
+  /** True only for a source that can never name a second rack. */
+  readonly singleSwitch?: boolean;
+}
+
+/** A source that gives its whole map. */
+export interface ListedSource extends Described {
+  /** How long a host stays unknown unless the settings say otherwise. */
+  readonly unknownTtlSeconds?: number;
+  /** Given the `etag` of the listing in hand, it may answer that nothing has changed. */
+  list(options: { etag?: string; signal: AbortSignal }): Promise<Listing | "unchanged">;
+}
+
+export interface Listing {
+  readonly map: RackMap;
+  readonly etag?: string;
+}
+
+/** A source that is asked about hosts. */
+export interface BatchSource extends Described {
+  /** Gets at most 1,000 distinct keys, and gives one place for each, in order. */
+  resolve(keys: readonly string[], options: { signal: AbortSignal }): Promise<BatchAnswer>;
+}
+
+export interface BatchAnswer {
+  readonly places: readonly Place[];
+  /** Keys whose racks the source itself could not confirm. They are passed on as stale, and not cached. */
+  readonly stale?: readonly string[];
+}
+
+/** Hadoop's name-to-address step. The mapping caches and bounds the calls. */
+export interface Dns {
+  /** The name's addresses as keys, none if it does not exist. Throws if the resolver cannot say. */
+  addressesOf(name: string, options: { signal: AbortSignal }): Promise<readonly string[]>;
+}

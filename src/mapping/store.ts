@@ -1,0 +1,10 @@
+/** A persistent cache that instances share. It may be late, and the last write wins. Failures throw. */
+export interface Store {
+  readonly name: string;
+  readonly maxValueBytes: number;
+  /** One value for each key, in order; null where there is none. */
+  getMany(keys: readonly string[]): Promise<(string | null)[]>;
+  put(key: string, value: string, ttlSeconds: number): Promise<void>;
+  /** The keys directly in a folder, which ends in "/". */
+  list(folder: string): Promise<string[]>;
+}

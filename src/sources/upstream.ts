@@ -1,0 +1,140 @@
+import { MIB } from "../topology/limits.ts";
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+export interface UpstreamOptions {
+  readonly url: string;
+  /** Credentials and the like. They go to the origin of `url` only. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Deadline for one call, body included. */
+  readonly timeoutMs?: number;
+  readonly fetch?: Fetch;
+}
+
+export interface Call {
+  readonly url?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Makes the call a POST. */
+  readonly body?: string;
+  readonly signal: AbortSignal;
+}
+
+/** A failure whose message was written here, and so is known to hold no secret. */
+export class UpstreamError extends Error {}
+
+export const DEFAULT_TIMEOUT_MS = 5000;
+const MAX_REDIRECTS = 5;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+/** The server behind a source: deadlines, redirects and credentials are handled here for all of them. */
+export class Upstream {
+  readonly url: URL;
+  readonly identity: string;
+  readonly #headers: Readonly<Record<string, string>>;
+  readonly #timeoutMs: number;
+  readonly #fetch: Fetch;
+
+  constructor(options: UpstreamOptions) {
+    this.url = new URL(options.url);
+    this.#headers = options.headers ?? {};
+    this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.#fetch = options.fetch ?? ((url, init) => fetch(url, init));
+    // Credentials count: two tokens may see two inventories at one URL.
+    this.identity = JSON.stringify([this.url.href, this.#headers]);
+  }
+
+  /** Only the origin, since signed links carry their secret in the path or the query. */
+  get description(): string {
+    return this.url.origin;
+  }
+
+  /** Makes one call and hands the reply, whatever its status, to `read`, all under one deadline. */
+  async call<T>(call: Call, read: (response: Response) => Promise<T>): Promise<T> {
+    const ended = new AbortController();
+    const timer = setTimeout(() => ended.abort(), this.#timeoutMs);
+    try {
+      return await read(await this.#follow(call, AbortSignal.any([call.signal, ended.signal])));
+    } catch (error) {
+      if (!ended.signal.aborted) throw error;
+      throw new UpstreamError(`${this.description} gave no whole answer within ${this.#timeoutMs} ms`);
+    } finally {
+      clearTimeout(timer);
+      // Frees the connection if `read` left the body unread.
+      ended.abort();
+    }
+  }
+
+  /** Throws unless the status is 200: a 204 or 206 is not a whole answer either. */
+  expectOk(response: Response): void {
+    if (response.status !== 200) throw new UpstreamError(`${this.description} answered ${response.status}`);
+  }
+
+  /** The body's chunks, refused past `maxBytes`. */
+  async *chunks(response: Response, maxBytes: number): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+    let total = 0;
+    try {
+      for await (const chunk of response.body ?? []) {
+        total += chunk.length;
+        if (total > maxBytes) break;
+        yield chunk;
+      }
+    } catch {
+      throw new UpstreamError(`the reply from ${this.description} was cut off`);
+    }
+    if (total > maxBytes) {
+      throw new UpstreamError(`the reply from ${this.description} is larger than ${maxBytes / MIB} MiB`);
+    }
+  }
+
+  async json(response: Response, maxBytes: number): Promise<unknown> {
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    for await (const chunk of this.chunks(response, maxBytes)) chunks.push(chunk);
+    try {
+      return JSON.parse(await new Blob(chunks).text());
+    } catch {
+      // The parser's message quotes the body, which may echo credentials.
+      throw new UpstreamError(`the reply from ${this.description} is not JSON (a login page, perhaps)`);
+    }
+  }
+
+  /** `fetch` would follow redirects itself, but take custom credential headers along to any origin. */
+  async #follow(call: Call, signal: AbortSignal): Promise<Response> {
+    let url = new URL(call.url ?? this.url);
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await this.#send(url, call, signal);
+      const location = response.headers.get("location");
+      if (!REDIRECTS.has(response.status) || location === null) return response;
+      await response.body?.cancel();
+      url = new URL(location, url);
+      if (call.body !== undefined && url.origin !== this.url.origin) {
+        throw new UpstreamError(`${this.description} redirected to ${url.origin} (a login page, perhaps)`);
+      }
+    }
+    throw new UpstreamError(`${this.description} redirected more than ${MAX_REDIRECTS} times`);
+  }
+
+  async #send(url: URL, call: Call, signal: AbortSignal): Promise<Response> {
+    const headers = new Headers(call.headers);
+    if (url.origin === this.url.origin) {
+      for (const [name, value] of Object.entries(this.#headers)) headers.set(name, value);
+    }
+    const method = call.body === undefined ? "GET" : "POST";
+    try {
+      // "no-store": a Worker's fetch would otherwise be answered from Cloudflare's cache.
+      const init = {
+        method,
+        headers,
+        body: call.body,
+        signal,
+        redirect: "manual",
+        cache: "no-store",
+      } as const;
+      return await this.#fetch(url.href, init);
+    } catch (error) {
+      // Some runtimes quote the whole URL in their message.
+      const { message, cause } = error as Error;
+      const reason = (cause instanceof Error ? cause.message : message).replaceAll(url.href, url.origin);
+      throw new UpstreamError(`${url.origin} could not be reached: ${reason}`);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+const MAX_RACK_LENGTH = 1024;
+const RACK = /^(?:\/[^/\s\p{Cc}\p{Cs}\ufffd]+)+$/u;
+
+/** `text` as a rack, with one leading slash and none trailing, or undefined if it cannot be one. */
+export function rackPath(text: string): string | undefined {
+  if (text.length > MAX_RACK_LENGTH) return undefined;
+  const rack = `/${text.trim().replace(/^\/|\/$/g, "")}`;
+  return RACK.test(rack) ? rack : undefined;
+}
+
+/** A column, field or label as one segment of a rack, escaped so that two racks never become one. */
+export function rackSegment(value: string): string {
+  return value === "" ? "-" : value.replace(/[\s/%\p{Cc}]/gu, encodeURIComponent);
+}
+
+export function rackDepth(rack: string): number {
+  return rack.split("/").length - 1;
+}
+
+/** Hadoop's default rack, padded because a NameNode refuses a node of another depth. */
+export function fallbackRack(depth: number): string {
+  return `${"/default".repeat(depth - 1)}/default-rack`;
+}

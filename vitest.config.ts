@@ -1,0 +1,39 @@
+import { cloudflareTest } from "@cloudflare/vitest-plugin";
+import { defineConfig } from "vitest/config";
+import { OFFLINE_TOOLS } from "./scripts/offline-tools.ts";
+
+Object.assign(process.env, OFFLINE_TOOLS);
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        plugins: [
+          cloudflareTest({
+            remoteBindings: false,
+            miniflare: { compatibilityDate: "2026-12-01", kvNamespaces: ["CACHE"] },
+          }),
+        ],
+        test: { name: "workerd", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 },
+      },
+      {
+        test: {
+          name: "node",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/unit/**", "test/interop/**"],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+      {
+        test: {
+          name: "interop",
+          include: ["test/interop/**/*.test.ts"],
+          fileParallelism: false,
+          testTimeout: 600_000,
+          hookTimeout: 1_200_000,
+        },
+      },
+    ],
+  },
+});
