@@ -1,0 +1,70 @@
+// An ArrayWritable or MapWritable of Text, as plain strings: the same bytes, with no object per element.
+import { TEXT_CLASS_ID } from "./class-ids.ts";
+import type { DataInput } from "./data-input.ts";
+import type { DataOutput } from "./data-output.ts";
+import { Text, takeText } from "./text.ts";
+import { decodeAscii, decodeUtf8 } from "./utf8.ts";
+
+/** The longest Text whose length takes one byte. */
+const MAX_SHORT_TEXT = 127;
+/** Below this many strings, one call to the runtime's encoder costs more than it saves. */
+const MIN_BULK = 8;
+
+export function writeTextArray(out: DataOutput, strings: readonly string[]): void {
+  out.writeInt(strings.length);
+  if (strings.length >= MIN_BULK && tryWriteShortAscii(out, strings)) return;
+  for (const string of strings) Text.writeString(out, string);
+}
+
+/** Copies all the strings at once, each after a gap of one byte, then fills the gaps with their lengths. */
+function tryWriteShortAscii(out: DataOutput, strings: readonly string[]): boolean {
+  const start = out.length;
+  out.writeByte(0);
+  let fits = out.tryWriteAscii(strings.join("\0"));
+  const bytes = out.toBytes();
+  for (let i = 0, gap = start; fits && i < strings.length; i++) {
+    const { length } = strings[i] as string;
+    fits = length <= MAX_SHORT_TEXT;
+    bytes[gap] = length;
+    gap += length + 1;
+  }
+  if (!fits) out.reset(start);
+  return fits;
+}
+
+/** Where each element's UTF-8 lies in `input.bytes`: start, end, start, end, and so on. */
+export function readTextSpans(input: DataInput): number[] {
+  const spans = new Array<number>(2 * input.readCount(1));
+  for (let i = 0; i < spans.length; i += 2) {
+    spans[i] = takeText(input);
+    spans[i + 1] = input.offset;
+  }
+  return spans;
+}
+
+export function readTextArray(input: DataInput): string[] {
+  const spans = readTextSpans(input);
+  const first = spans[0] ?? input.offset;
+  // One-byte lengths are ASCII too, so the usual array decodes as a single string.
+  const whole = decodeAscii(input.bytes, first, input.offset);
+  const strings = new Array<string>(spans.length / 2);
+  for (let i = 0; i < strings.length; i++) {
+    const start = spans[2 * i] as number;
+    const end = spans[2 * i + 1] as number;
+    strings[i] = whole?.slice(start - first, end - first) ?? decodeUtf8(input.bytes, start, end);
+  }
+  return strings;
+}
+
+/** Unlike MapWritable, which can read any type, this brings no other type into a bundle. */
+export function writeTextMap(out: DataOutput, map: ReadonlyMap<string, string>): void {
+  const extraClasses = 0;
+  out.writeByte(extraClasses);
+  out.writeInt(map.size);
+  for (const [key, value] of map) {
+    out.writeByte(TEXT_CLASS_ID);
+    Text.writeString(out, key);
+    out.writeByte(TEXT_CLASS_ID);
+    Text.writeString(out, value);
+  }
+}
