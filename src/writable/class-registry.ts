@@ -4,7 +4,7 @@ import { WritableError } from "./error.ts";
 import type { Writable, WritableClass } from "./writable.ts";
 
 /** Any Writable class, including those that need an argument and so can be written but not read. */
-export type NamedClass = abstract new (...args: never[]) => Writable;
+export type NamedClass = abstract new (...args: never) => Writable;
 
 /** Java's class names and our classes, both ways. Bytes can only ever make a class that is listed here. */
 export class ClassRegistry {
