@@ -1,0 +1,40 @@
+import { hostKey, isAddress } from "../topology/host-key.ts";
+import { rackPath } from "../topology/rack.ts";
+import type { Place } from "../topology/rack-map.ts";
+import { subnetKey } from "../topology/subnets.ts";
+import { quote } from "./map-error.ts";
+
+/** Hadoop's and Cloudera's default racks, padded to any depth. */
+const UNASSIGNED = /^(?:\/default)*\/default(?:-rack)?$/;
+
+/** The key of a host or a subnet rule. */
+export function entryKey(text: string): string | undefined {
+  return text.includes("/") ? subnetKey(text) : hostKey(text);
+}
+
+/** The key of an interface's address, whose mask is no subnet rule. */
+export function interfaceKey(text: string): string | undefined {
+  const key = hostKey(text.replace(/\/\d{1,3}\s*$/, ""));
+  return key !== undefined && isAddress(key) ? key : undefined;
+}
+
+/** What a rack written as a path says of its host. */
+export function placeOf(text: string): Place {
+  const rack = rackPath(text);
+  if (rack === undefined) return { fault: whyNoRack(text.trim()) };
+  return UNASSIGNED.test(rack) ? null : rack;
+}
+
+export function withoutTrailingComment(text: string): string {
+  const start = text.search(/\s#/);
+  return start < 0 ? text : text.slice(0, start);
+}
+
+function whyNoRack(text: string): string {
+  if (text === "") return "the rack is missing";
+  const rack = `the rack ${quote(text)}`;
+  if (text.includes("\ufffd")) return `${rack} is not UTF-8; save the file as UTF-8`;
+  if (/\s/.test(text)) return `${rack} holds white space`;
+  if (text === "/" || text.includes("//")) return `${rack} has an empty segment`;
+  return `${rack} is too long or holds a control character`;
+}

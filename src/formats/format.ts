@@ -1,0 +1,13 @@
+import type { MapBuilder } from "./map-builder.ts";
+import type { Line, MapText } from "./map-text.ts";
+import type { RackTemplate } from "./rack-template.ts";
+
+/** One kind of map file. `template` is the user's RACK_PATH. */
+export interface Format {
+  readonly name: string;
+  /** Whether its racks are built from columns, fields or labels. */
+  readonly takesTemplate?: boolean;
+  recognises(head: readonly Line[], template?: RackTemplate): boolean;
+  /** Gives the name of the format it found, if that is more exact than `name`. */
+  read(text: MapText, builder: MapBuilder, template?: RackTemplate): Promise<unknown>;
+}

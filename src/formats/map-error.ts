@@ -1,0 +1,15 @@
+const MAX_QUOTED_LENGTH = 60;
+
+/** A map refused as a whole. The message names the cause, and is safe to show. */
+export class MapError extends Error {
+  override readonly name = "MapError";
+}
+
+/** Users' text for a message: short, and with nothing that a terminal would obey or hide. */
+export function quote(text: string): string {
+  const short = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
+  return JSON.stringify(short).replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (hidden) => `\\u${hidden.codePointAt(0)?.toString(16).padStart(4, "0")}`,
+  );
+}

@@ -1,0 +1,103 @@
+import { MAX_MAP_BYTES, MIB } from "../topology/limits.ts";
+import { MapError } from "./map-error.ts";
+
+export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+export interface Line {
+  readonly number: number;
+  readonly text: string;
+}
+
+const BLOCK_BYTES = 64 * 1024;
+const HEAD_LINES = 200;
+const HEAD_LINE_LENGTH = 16 * 1024;
+/** A sheet's first column may be headed "#". */
+const BLANK_OR_COMMENT = /^\s*(?:$|#(?![,;]))/;
+
+/** A file's text, read once and a block at a time, with a look at its start to tell the format by. */
+export class MapText {
+  /** The first lines that are neither blank nor comments. */
+  readonly head: Line[] = [];
+  hasByteOrderMark = false;
+
+  readonly #unread: AsyncGenerator<string>;
+  readonly #readForHead: string[] = [];
+  #bytes = 0;
+  #maxBytes = MAX_MAP_BYTES;
+
+  constructor(chunks: Chunks) {
+    this.#unread = this.#decode(chunks);
+  }
+
+  async readHead(): Promise<void> {
+    let number = 0;
+    // A long line is a whole JSON or XML document, of which the start says enough.
+    while (this.head.length < HEAD_LINES && this.head.at(-1)?.text.length !== HEAD_LINE_LENGTH) {
+      const { done, value: block } = await this.#unread.next();
+      if (done) return;
+      this.#readForHead.push(block);
+      for (const text of linesOf(block)) {
+        number++;
+        if (!BLANK_OR_COMMENT.test(text)) this.head.push({ number, text: text.slice(0, HEAD_LINE_LENGTH) });
+        if (this.head.length === HEAD_LINES) return;
+      }
+    }
+  }
+
+  /** The whole text in blocks of whole lines, each line ending in "\n". */
+  async *blocks(maxBytes = MAX_MAP_BYTES): AsyncGenerator<string> {
+    this.#maxBytes = maxBytes;
+    this.#checkSize();
+    yield* this.#readForHead.splice(0);
+    yield* this.#unread;
+  }
+
+  async forEachLine(read: (text: string, number: number) => void): Promise<void> {
+    let number = 0;
+    for await (const block of this.blocks()) for (const text of linesOf(block)) read(text, ++number);
+  }
+
+  /** Lets go of the input, read or not. */
+  async close(): Promise<void> {
+    await this.#unread.return(undefined);
+  }
+
+  async *#decode(chunks: Chunks): AsyncGenerator<string> {
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    let unfinished = "";
+    for await (const chunk of chunks) {
+      this.#bytes += chunk.length;
+      this.#checkSize();
+      for (let start = 0; start < chunk.length; start += BLOCK_BYTES) {
+        const text = decoder.decode(chunk.subarray(start, start + BLOCK_BYTES), { stream: true });
+        if (text.includes("\0")) {
+          throw new MapError("the file is not UTF-8 text: it may be UTF-16, a workbook or an archive");
+        }
+        // A final "\r" waits, as its "\n" may be next.
+        const end = Math.max(text.lastIndexOf("\n"), text.slice(0, -1).lastIndexOf("\r")) + 1;
+        if (end > 0) yield this.#tidy(unfinished + text.slice(0, end));
+        unfinished = end > 0 ? text.slice(end) : unfinished + text;
+      }
+    }
+    unfinished += decoder.decode();
+    if (unfinished !== "") yield this.#tidy(`${unfinished}\n`);
+  }
+
+  #tidy(block: string): string {
+    const isMarked = block.startsWith("\ufeff");
+    this.hasByteOrderMark ||= isMarked;
+    return (isMarked ? block.slice(1) : block).replace(/\r\n?/g, "\n");
+  }
+
+  #checkSize(): void {
+    if (this.#bytes > this.#maxBytes) {
+      throw new MapError(`the file is larger than ${this.#maxBytes / MIB} MiB, the limit for its format`);
+    }
+  }
+}
+
+export function linesOf(block: string): string[] {
+  const lines = block.split("\n");
+  lines.pop();
+  return lines;
+}

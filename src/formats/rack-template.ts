@@ -1,0 +1,48 @@
+import { rackPath, rackSegment } from "../topology/rack.ts";
+import type { Place } from "../topology/rack-map.ts";
+import { placeOf } from "./entry.ts";
+import { quote } from "./map-error.ts";
+
+const PLACEHOLDER = /\{([^{}]*)\}/;
+
+/** Builds racks from columns, fields or labels, as in `/{site}/{location}/{rack}`. */
+export class RackTemplate {
+  /** The names between braces, in order. */
+  readonly fields: readonly string[];
+  /** The text before each field, and after the last. */
+  readonly #literals: readonly string[];
+  /** Without these fields a host has no rack: the last, and any that is called "rack". */
+  readonly #needed: readonly number[];
+
+  constructor(template: string) {
+    const parts = template.trim().split(PLACEHOLDER);
+    this.#literals = parts.filter((_, index) => index % 2 === 0);
+    this.fields = parts.filter((_, index) => index % 2 === 1).map((field) => field.trim());
+    this.#needed = this.fields.flatMap((field, index) =>
+      index === this.fields.length - 1 || field.toLowerCase() === "rack" ? [index] : [],
+    );
+    const flaw = this.#flaw();
+    if (flaw) throw new Error(`RACK_PATH ${quote(template)} ${flaw}; write it like /{site}/{rack}`);
+  }
+
+  /** The place for one value of each field. */
+  fill(values: readonly string[]): Place {
+    const trimmed = values.map((value) => value.trim());
+    if (this.#needed.some((index) => trimmed[index] === "")) return null;
+    // macOS writes some accents as two characters.
+    const segments = trimmed.map((value) => rackSegment(value.normalize()));
+    return placeOf(this.#literals.map((literal, index) => literal + (segments[index] ?? "")).join(""));
+  }
+
+  #flaw(): string | undefined {
+    if (this.#literals.some((literal) => /[{}]/.test(literal))) return "has an unmatched brace";
+    if (this.fields.length === 0) return "names no {field}";
+    if (this.fields.includes("")) return "has empty braces";
+    return rackPath(this.#literals.join("x")) ? undefined : "has white space or an empty segment";
+  }
+}
+
+/** Throws if `template` is no RACK_PATH. */
+export function checkRackTemplate(template: string): void {
+  new RackTemplate(template);
+}

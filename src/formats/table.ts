@@ -1,0 +1,112 @@
+import ipaddr from "ipaddr.js";
+import { hostKey, isAddress } from "../topology/host-key.ts";
+import { isFault, type Place } from "../topology/rack-map.ts";
+import { isSubnet } from "../topology/subnets.ts";
+import { entryKey, interfaceKey, placeOf, withoutTrailingComment } from "./entry.ts";
+import type { Format } from "./format.ts";
+import type { MapBuilder } from "./map-builder.ts";
+import { quote } from "./map-error.ts";
+import { resemblesMap, SAMPLE_SIZE } from "./resemblance.ts";
+
+const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
+const PLAIN_KEY = `(?:${OCTET}\\.){3}${OCTET}|[a-z][a-z0-9_-]{0,62}(?:\\.[a-z0-9_-]{1,30}){0,6}`;
+const PLAIN_RACK = "(?!/default)(?:/[\\w.%-]{1,100}){1,10}";
+/** Nearly every line: a key and a rack already in their one spelling, which need no other check. */
+const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(${PLAIN_RACK})$`);
+const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
+const WORDS = /^\p{Lu}\p{L}*:?\s[^/]*$/u;
+const RULE = /^[-=\s]+$/;
+
+/** Hadoop's `host rack` table, and the `address name rack` table of topology scripts. */
+export const table: Format = {
+  name: "table",
+
+  recognises(head) {
+    const lines = head.slice(0, SAMPLE_SIZE).map((line) => line.text.trim());
+    const body = lines.slice(lines.findIndex((line) => !isHeading(line)));
+    return resemblesMap(body.map(columnsOf).map(({ hosts, rack }) => [hosts[0], rack]));
+  },
+
+  async read(text, builder) {
+    builder.lastWins = true;
+    if (text.hasByteOrderMark) {
+      builder.problems.warn("Hadoop's TableMapping takes the byte-order mark for part of the line", 1);
+    }
+    const start = text.head.find((line) => !isHeading(line.text.trim()))?.number ?? 0;
+    await text.forEachLine((line, number) => {
+      const plain = PLAIN_LINE.exec(line);
+      if (plain) return builder.add(plain[1] as string, plain[2] as string, number);
+      const trimmed = line.trim();
+      if (trimmed === "" || trimmed.startsWith("#")) return;
+      if (number < start) builder.problems.warn("this line is skipped as a heading; start it with #", number);
+      else readEntry(trimmed, number, builder);
+    });
+  },
+};
+
+/** A key as Java prints it, which is the only spelling that TableMapping matches. */
+export function javaSpelling(key: string): string {
+  return key.includes(":") && !isSubnet(key) ? ipaddr.parse(key).toNormalizedString() : key;
+}
+
+function isHeading(line: string): boolean {
+  if (COLUMN_NAMES.test(line) || RULE.test(line)) return true;
+  if (!WORDS.test(line)) return false;
+  // "Master rack1" is an entry.
+  return !/^\S+\s+\p{L}\S*\d$/u.test(line) && columnsOf(line).hosts.length === 1;
+}
+
+function columnsOf(line: string): { hosts: [string] | [string, string]; rack: string } {
+  const [first = "", ...rest] = withoutTrailingComment(line).trim().split(/\s+/);
+  const [second = "", ...afterSecond] = rest;
+  const isPair =
+    afterSecond.length > 0 &&
+    !second.startsWith("/") &&
+    (interfaceKey(first) !== undefined || interfaceKey(second) !== undefined) &&
+    // "10.0.0.1 Rack 1" is a rack with a space in it.
+    !/^rack$/i.test(second) &&
+    /^\/|\p{L}/u.test(afterSecond[0] as string);
+  return isPair
+    ? { hosts: [first, second], rack: afterSecond.join(" ") }
+    : { hosts: [first], rack: rest.join(" ") };
+}
+
+function readEntry(line: string, number: number, builder: MapBuilder): void {
+  const { hosts, rack } = columnsOf(line);
+  const warn = (habit: string): void => builder.problems.warnOnce(`${habit} (first seen here)`, number);
+  const place = placeOfColumn(rack);
+  if (withoutTrailingComment(line) !== line)
+    warn("Hadoop's TableMapping drops a line with a trailing comment");
+  if (/[^\S \t]/.test(line)) warn("Hadoop's TableMapping splits columns at plain spaces and tabs only");
+  if (!isFault(place) && !rack.startsWith("/")) warn("Hadoop refuses a rack with no leading slash");
+  if (!isFault(place) && rack.endsWith("/")) warn("the trailing slash of a rack is dropped");
+
+  if (hosts.length === 2) {
+    warn("Hadoop's TableMapping drops a line of three columns");
+    const keys = hosts.map((host) => interfaceKey(host) ?? hostKey(host));
+    const bad = hosts[keys.indexOf(undefined)];
+    if (bad !== undefined) builder.problems.error(`${quote(bad)} is not a host name or an address`, number);
+    builder.addMachine(keys, place, number);
+    return;
+  }
+  const key = builder.addWritten(hosts[0], place, number);
+  if (key === undefined) return;
+  if (isSubnet(key)) warn("Hadoop's TableMapping has no subnet rules");
+  else if (isAddress(key) && hosts[0] !== javaSpelling(key)) {
+    warn("Hadoop's TableMapping matches an address only as Java prints it: no port, padding or ::");
+  }
+  // The hosts of "dn1 dn1.example.com /r1" have an entry, though a faulty one; neither is unknown.
+  const others = isFault(place) ? (/^([^/]*)\s\//.exec(rack)?.[1]?.split(" ") ?? []) : [];
+  for (const other of others.filter((word) => /[\d.]/.test(word) && entryKey(word))) {
+    builder.addWritten(other, place, number);
+  }
+}
+
+function placeOfColumn(rack: string): Place {
+  if (/^[^/].*\s/.test(rack) || /\s\//.test(rack)) {
+    return { fault: `${quote(rack)} is not one rack; a line is "host rack" or "address name rack"` };
+  }
+  if (interfaceKey(rack) !== undefined) return { fault: "the rack is missing" };
+  if (/^["']/.test(rack)) return { fault: `the rack ${quote(rack)} is quoted` };
+  return placeOf(rack);
+}
