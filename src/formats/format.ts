@@ -8,6 +8,5 @@ export interface Format {
   /** Whether its racks are built from columns, fields or labels. */
   readonly takesTemplate?: boolean;
   recognises(head: readonly Line[], template?: RackTemplate): boolean;
-  /** Gives the name of the format it found, if that is more exact than `name`. */
-  read(text: MapText, builder: MapBuilder, template?: RackTemplate): Promise<unknown>;
+  read(text: MapText, builder: MapBuilder, template?: RackTemplate): Promise<void>;
 }

@@ -66,10 +66,13 @@ export class MapBuilder {
     this.#machines.claim(this.#putAll(distinct(keys), place, origin), []);
   }
 
+  slotOf(key: string): number {
+    return this.#map.slotOf(key);
+  }
+
   /** Records that a name and an address, both added already, are one machine. */
-  pair(name: string, address: string): void {
-    const nameSlot = this.#map.slotOf(name);
-    this.#machines.claim([nameSlot, this.#map.slotOf(address)], [nameSlot]);
+  pair(nameSlot: number, addressSlot: number): void {
+    this.#machines.claim([nameSlot, addressSlot], [nameSlot]);
   }
 
   finish(): RackMap {
@@ -114,7 +117,7 @@ export class MapBuilder {
     const earlier = this.#map.placeAt(slot);
     const there = nameOf(this.#origins[slot] as Origin);
     if (earlier === place) {
-      if (warnsOfRepeat) this.#warn(`${quote(key)} is listed already (${there})`, origin);
+      if (warnsOfRepeat) this.warn(`${quote(key)} is listed already (${there})`, origin);
       return place;
     }
     if (isFault(place)) return place;
@@ -122,7 +125,7 @@ export class MapBuilder {
     const both = `is in ${rackText(place)} here and in ${rackText(earlier)} at ${there}`;
     if (!this.lastWins && earlier !== null && place !== null)
       return this.#fault(`${quote(key)} ${both}`, origin);
-    this.#warn(`${quote(key)} ${both}; ${this.lastWins ? "the last wins" : "the rack is used"}`, origin);
+    this.warn(`${quote(key)} ${both}; ${this.lastWins ? "the last wins" : "the rack is used"}`, origin);
     return this.lastWins ? place : (place ?? earlier);
   }
 
@@ -140,7 +143,7 @@ export class MapBuilder {
     return { fault };
   }
 
-  #warn(message: string, origin: Origin): void {
+  warn(message: string, origin: Origin): void {
     if (typeof origin === "number") this.problems.warn(message, origin);
     else this.problems.warn(`${origin}: ${message}`);
   }
@@ -155,7 +158,7 @@ export class MapBuilder {
       const depth = rackDepth(rack);
       if (depth === usual) return;
       const mixed = `${quote(rack)} has depth ${depth} and most racks have ${usual}`;
-      this.#warn(`${mixed}; a NameNode refuses nodes of a second depth`, origin);
+      this.warn(`${mixed}; a NameNode refuses nodes of a second depth`, origin);
     });
   }
 }

@@ -57,6 +57,12 @@ export class MapText {
     for await (const block of this.blocks()) for (const text of linesOf(block)) read(text, ++number);
   }
 
+  async whole(maxBytes: number): Promise<string> {
+    const blocks: string[] = [];
+    for await (const block of this.blocks(maxBytes)) blocks.push(block);
+    return blocks.join("");
+  }
+
   /** Lets go of the input, read or not. */
   async close(): Promise<void> {
     await this.#unread.return(undefined);

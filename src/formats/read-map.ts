@@ -1,8 +1,15 @@
 import type { RackMap } from "../topology/rack-map.ts";
+import { ambari } from "./ambari.ts";
+import { cassandra } from "./cassandra.ts";
+import { cloudera } from "./cloudera.ts";
+import { csv } from "./csv.ts";
 import type { Format } from "./format.ts";
+import { json } from "./json.ts";
+import { kubernetes } from "./kubernetes.ts";
 import { MapBuilder } from "./map-builder.ts";
 import { MapError } from "./map-error.ts";
-import { type Chunks, MapText } from "./map-text.ts";
+import { type Chunks, type Line, MapText } from "./map-text.ts";
+import { printTopology } from "./print-topology.ts";
 import { RackTemplate } from "./rack-template.ts";
 import { table } from "./table.ts";
 
@@ -12,7 +19,7 @@ export interface ReadOptions {
 }
 
 /** The first that recognises a file reads it, so the loosest comes last. */
-const FORMATS: readonly Format[] = [table];
+const FORMATS: readonly Format[] = [cloudera, kubernetes, json, printTopology, csv, cassandra, ambari, table];
 
 /** Reads a map in any format, told by its content. Throws a MapError if the file is refused. */
 export async function readMap(
@@ -23,13 +30,25 @@ export async function readMap(
   const text = new MapText(chunks);
   try {
     await text.readHead();
-    if (text.head.length === 0) throw new MapError("the file has no entries: it is empty, or all comments");
     const format = FORMATS.find((candidate) => candidate.recognises(text.head, template));
-    if (!format) throw new MapError("the file is in no known format");
+    if (!format) throw new MapError(whyUnrecognised(text.head));
     const builder = new MapBuilder();
+    if (template && !format.takesTemplate) {
+      builder.problems.warn(`RACK_PATH is not used: the ${format.name} format gives whole racks`);
+    }
     await format.read(text, builder, template);
     return { map: builder.finish(), format: format.name };
   } finally {
     await text.close();
   }
+}
+
+/** Quotes nothing: what is not a map may be a page that echoes credentials. */
+function whyUnrecognised(head: readonly Line[]): string {
+  if (head.length === 0) return "the file has no entries: it is empty, or all comments";
+  const unknown = "the file is in no known format";
+  const isSheet = head.filter(({ text }) => /[,;\t]/.test(text)).length > head.length / 2;
+  return isSheet
+    ? `${unknown}: a CSV file needs a header row with a Host, Name or IP column and a Rack column`
+    : `${unknown}: it is not a table of lines such as "dn1 /rack1", nor Ambari, Cloudera, Cassandra, printTopology, CSV, JSON or kubectl output`;
 }

@@ -86,11 +86,16 @@ export class Upstream {
     }
   }
 
-  async json(response: Response, maxBytes: number): Promise<unknown> {
+  async blob(response: Response, maxBytes: number): Promise<Blob> {
     const chunks: Uint8Array<ArrayBuffer>[] = [];
     for await (const chunk of this.chunks(response, maxBytes)) chunks.push(chunk);
+    return new Blob(chunks);
+  }
+
+  async json(response: Response, maxBytes: number): Promise<unknown> {
+    const body = await this.blob(response, maxBytes);
     try {
-      return JSON.parse(await new Blob(chunks).text());
+      return JSON.parse(await body.text());
     } catch {
       // The parser's message quotes the body, which may echo credentials.
       throw new UpstreamError(`the reply from ${this.description} is not JSON (a login page, perhaps)`);

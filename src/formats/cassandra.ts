@@ -1,0 +1,87 @@
+import { Properties, type PropertyNode } from "properties-file/parser";
+import type { Place } from "../topology/rack-map.ts";
+import { withoutTrailingComment } from "./entry.ts";
+import type { Format } from "./format.ts";
+import type { MapBuilder } from "./map-builder.ts";
+import { MapError, quote } from "./map-error.ts";
+import { linesOf } from "./map-text.ts";
+import { RackTemplate } from "./rack-template.ts";
+import { SAMPLE_SIZE } from "./resemblance.ts";
+
+const DEFAULT_TEMPLATE = new RackTemplate("/{dc}/{rack}");
+const DC_AND_RACK = "[^\\s=:/][^=:]*:\\s*[^\\s=:/][^=:]*$";
+/** With a space or a colon in place of "=", only an address keeps an entry apart from a log line. */
+const ENTRY = new RegExp(
+  `^\\s*(?:(?:default|[\\w\\\\:[\\]/-]*[\\d.][\\w.\\\\:[\\]/-]*)\\s*=\\s*|(?:\\d+\\.){3}\\d+[\\s:]+(?=\\p{L}\\S*:))${DC_AND_RACK}`,
+  "u",
+);
+/** An odd number of backslashes before the last line break. */
+const CONTINUES = /(?<!\\)(?:\\\\)*\\\n$/;
+const MAX_CONTINUED_LENGTH = 1024 * 1024;
+
+/** cassandra-topology.properties: `address=DC:RACK`. */
+export const cassandra: Format = {
+  name: "cassandra",
+  takesTemplate: true,
+
+  recognises(head) {
+    const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => withoutTrailingComment(text));
+    const entries = lines.filter((line) => ENTRY.test(line)).length;
+    return entries > lines.filter((line) => /^\s*\[\w+\]|[=\s]\//.test(line)).length;
+  },
+
+  async read(text, builder, template = DEFAULT_TEMPLATE) {
+    const other = template.fields.find((field) => !/^(?:dc|datacenter|rack)$/i.test(field));
+    if (other !== undefined) {
+      throw new MapError(`RACK_PATH names ${quote(other)}, but a Cassandra file has only {dc} and {rack}`);
+    }
+    let linesBefore = 0;
+    let pending = "";
+    const readPending = (): void => {
+      for (const property of new Properties(pending).getProperties()) {
+        readProperty(property, linesBefore + property.startingLineNumber, builder, template);
+      }
+      linesBefore += linesOf(pending).length;
+      pending = "";
+    };
+    for await (const block of text.blocks()) {
+      pending += block;
+      if (!CONTINUES.test(block.slice(-100))) readPending();
+      else if (pending.length > MAX_CONTINUED_LENGTH)
+        throw new MapError(`line ${linesBefore + 1} never ends`);
+    }
+    readPending();
+  },
+};
+
+function readProperty(
+  property: PropertyNode,
+  line: number,
+  builder: MapBuilder,
+  template: RackTemplate,
+): void {
+  let host = property.key;
+  let value = withoutTrailingComment(property.value);
+  if (value !== property.value) {
+    builder.problems.warnOnce(
+      "Cassandra takes a trailing comment for part of the rack (first seen here)",
+      line,
+    );
+  }
+  if (property.separatorChar === ":" && value.includes("=")) {
+    builder.problems.warnOnce("Cassandra needs each colon of a key written as \\: (first seen here)", line);
+    host += `:${value.slice(0, value.indexOf("="))}`;
+    value = value.slice(value.indexOf("=") + 1);
+  }
+  if (host === "default") {
+    builder.problems.warn("default= is no entry: hosts not listed are unknown, and get DEFAULT_RACK", line);
+  } else {
+    builder.addWritten(host, placeOfValue(value, template), line);
+  }
+}
+
+function placeOfValue(value: string, template: RackTemplate): Place {
+  const [dc, rack, ...more] = value.split(":").map((part) => part.trim());
+  if (!dc || !rack || more.length > 0) return { fault: `${quote(value)} is not of the form DC:RACK` };
+  return template.fill(template.fields.map((field) => (field.toLowerCase() === "rack" ? rack : dc)));
+}
