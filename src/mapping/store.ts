@@ -5,6 +5,6 @@ export interface Store {
   /** One value for each key, in order; null where there is none. */
   getMany(keys: readonly string[]): Promise<(string | null)[]>;
   put(key: string, value: string, ttlSeconds: number): Promise<void>;
-  /** The keys directly in a folder, which ends in "/". */
-  list(folder: string): Promise<string[]>;
+  /** The keys that start with `prefix`, which holds no pattern characters. */
+  list(prefix: string): Promise<string[]>;
 }

@@ -43,6 +43,21 @@ export class ByteIndex {
     return decoder.decode(this.#bytes.subarray(this.#offsets[index], this.#offsets[index + 1]));
   }
 
+  /** Every key, if all are ASCII, in one call to the decoder. */
+  asciiKeys(): string[] {
+    const text = decoder.decode(this.#bytes.subarray(0, this.byteLength));
+    return Array.from({ length: this.#size }, (_, index) =>
+      text.slice(this.#offsets[index], this.#offsets[index + 1]),
+    );
+  }
+
+  equals(other: ByteIndex): boolean {
+    for (let index = 0; index <= this.#size; index++) {
+      if (this.#offsets[index] !== other.#offsets[index]) return false;
+    }
+    return this.#size === other.#size && sameBytes(this.#view, 0, other.#view, 0, this.byteLength);
+  }
+
   /** The bucket that holds the key, or the empty one where it belongs. */
   #bucketOf(view: DataView, start: number, end: number): number {
     const buckets = this.#buckets;

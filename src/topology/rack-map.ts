@@ -52,6 +52,10 @@ export class RackMap {
     return this.#keys.byteLength;
   }
 
+  get hasSubnets(): boolean {
+    return this.#subnetSlots.size > 0;
+  }
+
   /** The depth that most entries have, or undefined if none has a rack. */
   get depth(): number | undefined {
     const most = this.#entriesByDepth.reduce((a, b) => Math.max(a, b), 0);
@@ -91,7 +95,7 @@ export class RackMap {
     const end = hosts.spans[2 * index + 1] as number;
     const own = this.#keys.find(hosts.view, start, end);
     // A subnet is a key, but no host.
-    if (own !== ABSENT) return this.#subnetSlots.size > 0 && this.#subnetSlots.has(own) ? ABSENT : own;
+    if (own !== ABSENT) return this.hasSubnets && this.#subnetSlots.has(own) ? ABSENT : own;
 
     const seen = this.#spellings?.index.find(hosts.view, start, end) ?? ABSENT;
     if (seen !== ABSENT) return this.#spellings?.slots[seen] as number;
@@ -141,7 +145,27 @@ export class RackMap {
 
   /** Every host and subnet with its place, in slot order. */
   *entries(): Generator<[key: string, place: Place]> {
-    for (let slot = 0; slot < this.size; slot++) yield [this.keyAt(slot), this.placeAt(slot)];
+    for (const [slot, key] of this.keys().entries()) yield [key, this.placeAt(slot)];
+  }
+
+  /** In slot order. */
+  keys(): string[] {
+    return this.#keys.asciiKeys();
+  }
+
+  equals(other: RackMap): boolean {
+    const isSameAt = (place: Place, slot: number): boolean => {
+      const theirs = other.placeAt(slot);
+      const isSamePlace = isFault(place) && isFault(theirs) ? place.fault === theirs.fault : place === theirs;
+      return isSamePlace && this.machineAt(slot) === other.machineAt(slot);
+    };
+    const problemsOf = (map: RackMap): string => JSON.stringify([map.problems, map.problemCount]);
+    return (
+      this === other ||
+      (this.#keys.equals(other.#keys) &&
+        this.#places.every(isSameAt) &&
+        problemsOf(this) === problemsOf(other))
+    );
   }
 
   /** Keeps the tally of depths, and returns the place with its rack's text shared between entries. */

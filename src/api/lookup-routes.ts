@@ -1,0 +1,89 @@
+import { checkHostCount } from "../protocol/decoding.ts";
+import { decodeHosts, hostsInText } from "../protocol/hosts.ts";
+import { hostsOf, placementOf } from "../protocol/placement.ts";
+import { decodePlacementRequest, encodePlacementReply } from "../protocol/placement-forms.ts";
+import { Problem } from "../protocol/problem.ts";
+import { encodeRacks, RACKS_HEADERS, type RacksReply } from "../protocol/racks.ts";
+import type { HostList } from "../topology/host-list.ts";
+import type { Resolution } from "../topology/resolution.ts";
+import { authorize } from "./access.ts";
+import { arrayWritableCounter, readBody, wordCounter } from "./body.ts";
+import { type Exchange, reply } from "./exchange.ts";
+import { flag, jsonOrText, replyForm, statedForm } from "./negotiation.ts";
+
+export const ALL_FORMS = ["json", "text", "writable"] as const;
+export const PLACEMENT_FORMS = ["json", "writable"] as const;
+
+/** A block of one host, with every field given and spaced out, has about this many. */
+const PLACEMENT_WORDS_PER_HOST = 20;
+
+export function resolveQuery(exchange: Exchange): Promise<Response> {
+  const hosts = exchange.request.queries("host");
+  if (!hosts) throw new Problem(400, "name at least one host, as in /v1/resolve?host=a,b");
+  return resolve(exchange, hostsInText(hosts.join(",")));
+}
+
+export async function resolveBody(exchange: Exchange): Promise<Response> {
+  const { request } = exchange;
+  const stated = statedForm(request, ALL_FORMS);
+  const bytes = await readBody(request.raw, stated === "writable" ? arrayWritableCounter() : wordCounter());
+  return resolve(exchange, decodeHosts(bytes, stated ?? jsonOrText(bytes)));
+}
+
+export async function placement(exchange: Exchange): Promise<Response> {
+  const { request, service } = exchange;
+  const form = replyForm(request, PLACEMENT_FORMS);
+  const stated = statedForm(request, PLACEMENT_FORMS) ?? "json";
+  const bytes = await readBody(
+    request.raw,
+    stated === "json" ? wordCounter(PLACEMENT_WORDS_PER_HOST) : undefined,
+  );
+  const question = decodePlacementRequest(bytes, stated);
+  const hosts = hostsOf(question);
+  checkHostCount(Math.max(hosts.length, question.blocks.length));
+  const { resolution, headers } = await lookUp(exchange, hosts);
+  const answer = placementOf(question, resolution, (host) => service.mapping.machineOf(host));
+  return reply(encodePlacementReply(answer, question, form), form, headers);
+}
+
+async function resolve(exchange: Exchange, hosts: HostList): Promise<Response> {
+  const form = replyForm(exchange.request, ALL_FORMS);
+  const { resolution, headers } = await lookUp(exchange, hosts);
+  // With no host failed, no rack is null.
+  return reply(encodeRacks(resolution as RacksReply, form), form, headers);
+}
+
+/** Throws the problem that the lookup amounts to, unless every host has an answer. */
+async function lookUp(
+  { request, service, waitUntil }: Exchange,
+  hosts: HostList | readonly string[],
+): Promise<{ resolution: Resolution; headers: Record<string, string> }> {
+  const [strict, fresh] = [flag(request, "strict"), flag(request, "fresh")];
+  if (fresh) authorize(service, request.raw, "admin");
+  const resolution = await service.mapping.resolve(hosts, { waitUntil, fresh });
+  const { racks, unknown, stale, failed, waited } = resolution;
+  const headers: Record<string, string> = {
+    [RACKS_HEADERS.unknown]: String(unknown.length),
+    [RACKS_HEADERS.stale]: String(stale.length),
+    "server-timing": `store;dur=${waited.store}, source;dur=${waited.source}`,
+  };
+  if (resolution.isGuessed) headers[RACKS_HEADERS.fallback] = "guessed";
+
+  if (failed.length > 0) {
+    headers["retry-after"] = String(service.mapping.retryAfterSeconds);
+    const detail = `no answer for ${someOf(failed)}: ${resolution.cause}`;
+    throw new Problem(503, detail, { headers, members: { failed, racks, unknown, stale } });
+  }
+  if (strict && unknown.length > 0) {
+    throw new Problem(422, `the source has no rack for ${someOf(unknown)}`, {
+      headers,
+      members: { unknown },
+    });
+  }
+  return { resolution, headers };
+}
+
+function someOf(hosts: readonly string[]): string {
+  const first = JSON.stringify(hosts[0]?.slice(0, 300));
+  return hosts.length === 1 ? first : `${first} and ${hosts.length - 1} more`;
+}

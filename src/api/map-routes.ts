@@ -1,0 +1,45 @@
+import { UnavailableError } from "../mapping/cached-mapping.ts";
+import { decodeReload, type ReloadReply } from "../protocol/reload.ts";
+import type { StatusReply } from "../protocol/status.ts";
+import { encodeSwitchMap } from "../protocol/switch-map.ts";
+import { topologyOf } from "../protocol/topology.ts";
+import { readBody, wordCounter } from "./body.ts";
+import { type Exchange, jsonReply, reply } from "./exchange.ts";
+import { ALL_FORMS } from "./lookup-routes.ts";
+import { replyForm, statedForm } from "./negotiation.ts";
+
+export const JSON_ONLY = ["json"] as const;
+
+export async function switchMap({ request, service, waitUntil }: Exchange): Promise<Response> {
+  const form = replyForm(request, ALL_FORMS);
+  return reply(encodeSwitchMap(await service.mapping.getSwitchMap({ waitUntil }), form), form);
+}
+
+export async function topology({ request, service, waitUntil }: Exchange): Promise<Response> {
+  replyForm(request, JSON_ONLY);
+  const view = await service.mapping.getMapView({ waitUntil });
+  if (view.cause !== undefined && view.slots.length === 0) throw new UnavailableError(view.cause);
+  return jsonReply(topologyOf(view));
+}
+
+export async function reload({ request, service, waitUntil }: Exchange): Promise<Response> {
+  replyForm(request, JSON_ONLY);
+  statedForm(request, JSON_ONLY);
+  const hosts = decodeReload(await readBody(request.raw, wordCounter()));
+  await service.mapping.reloadCachedMappings(hosts, { waitUntil });
+  return jsonReply<ReloadReply>({ reloaded: hosts?.length ?? "all" });
+}
+
+export async function status({ request, service: { mapping }, waitUntil }: Exchange): Promise<Response> {
+  replyForm(request, JSON_ONLY);
+  const { map, slots, isComplete, isStale, cause } = await mapping.getMapView({ waitUntil });
+  return jsonReply<StatusReply>({
+    description: mapping.toString(),
+    singleSwitch: mapping.isSingleSwitch(),
+    store: mapping.storeStatus,
+    map: { entries: slots.length, depth: map.depth, complete: isComplete, stale: isStale, error: cause },
+    problems: [...map.problems],
+    problemCount: map.problemCount,
+    counters: mapping.counters,
+  });
+}

@@ -1,0 +1,49 @@
+/** Time in milliseconds. Clocks differ between instances: they decide expiry, never whether a reload applies. */
+export interface Clock {
+  now(): number;
+  /** Runs `action` after `ms`, unless the returned function is called first. */
+  after(ms: number, action: () => void): () => void;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, action) {
+    const timer = setTimeout(action, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
+export function sleep(clock: Clock, ms: number): Promise<void> {
+  return new Promise((resolve) => clock.after(ms, resolve));
+}
+
+/**
+ * Waits for `work`, but not past `time`. The timer is the waiter's own, since on Workers the promises and
+ * timers of a request that has gone never settle.
+ */
+export function waitAtMostUntil(clock: Clock, time: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const cancel = clock.after(Math.max(0, time - clock.now()), resolve);
+    const finish = (): void => {
+      cancel();
+      resolve();
+    };
+    work.then(finish, finish);
+  });
+}
+
+/** The result of `work`, or an error that `what` took too long. */
+export function withDeadline<T>(
+  clock: Clock,
+  { what, ms }: { what: string; ms: number },
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = new AbortController();
+    const cancel = clock.after(ms, () => {
+      reject(new Error(`${what} did not finish in time`));
+      abort.abort();
+    });
+    work(abort.signal).then(resolve, reject).finally(cancel);
+  });
+}

@@ -1,0 +1,158 @@
+import pMap from "p-map";
+import { type Clock, withDeadline } from "./clock.ts";
+import type { Monitor } from "./monitor.ts";
+import type { Fetched, Tier, WaitUntil } from "./tier.ts";
+
+/** Workers keep work alive for 30 s after a request. */
+const LOAD_MS = 25_000;
+/** A load this far past its deadline has lost its timer, along with the request that began it. */
+const ABANDONED_AFTER_MS = 500;
+/** Workers allow six pending connections. */
+const CONCURRENT_CALLS = 6;
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 30_000;
+
+type Outcome<T> = Fetched<T> | { readonly fault: string };
+
+/** One call, shared by every request that needs one of its units. */
+export class Load<T> {
+  readonly units: readonly string[];
+  readonly began: number;
+  readonly abandonedAt: number;
+  readonly generation: number;
+  outcome: Outcome<T> | undefined;
+  /** Lets the waiters look again. */
+  wake: () => void = () => {};
+  readonly woken = new Promise<void>((resolve) => {
+    this.wake = resolve;
+  });
+
+  constructor(units: readonly string[], began: number, deadline: number, generation: number) {
+    this.units = units;
+    this.began = began;
+    this.abandonedAt = deadline + ABANDONED_AFTER_MS;
+    this.generation = generation;
+  }
+}
+
+export interface LoadOptions {
+  readonly waitUntil: WaitUntil;
+  /** Asks now, though a load is in flight or the source is paused. */
+  readonly fresh?: boolean;
+  readonly withinMs?: number;
+  /** Called when the calls have ended, which may be after the request that began them. */
+  readonly afterwards?: () => void;
+}
+
+/** Fills a tier: one load however many ask, none while the source is paused, none kept across a reload. */
+export class Loader<T> {
+  readonly tier: Tier<T>;
+  readonly #clock: Clock;
+  readonly #monitor: Monitor;
+  #inFlight = new Map<string, Load<T>>();
+  #generation = 0;
+  #pause: { readonly until: number; readonly ms: number; readonly cause: string } | undefined;
+
+  constructor(tier: Tier<T>, clock: Clock, monitor: Monitor) {
+    this.tier = tier;
+    this.#clock = clock;
+    this.#monitor = monitor;
+  }
+
+  get pausedUntil(): number {
+    return this.#pause?.until ?? Number.NEGATIVE_INFINITY;
+  }
+
+  /** The load for each unit: one in flight, a new one, or, during a pause, one that has already failed. */
+  load(units: Iterable<string>, options: LoadOptions): Map<string, Load<T>> {
+    const now = this.#clock.now();
+    const pause = !options.fresh && now < this.pausedUntil ? this.#pause : undefined;
+    const loads = new Map<string, Load<T>>();
+    const missing: string[] = [];
+    for (const unit of units) {
+      const shared = options.fresh || pause ? undefined : this.#inFlight.get(unit);
+      if (shared && this.isValid(shared, now)) loads.set(unit, shared);
+      else missing.push(unit);
+    }
+
+    const deadline = now + (options.withinMs ?? LOAD_MS);
+    const calls: Load<T>[] = [];
+    for (let start = 0; start < missing.length; start += this.tier.unitsPerCall) {
+      const load = new Load<T>(
+        missing.slice(start, start + this.tier.unitsPerCall),
+        now,
+        deadline,
+        this.#generation,
+      );
+      if (pause) load.outcome = { fault: pause.cause };
+      else calls.push(load);
+      for (const unit of load.units) {
+        loads.set(unit, load);
+        if (!pause) this.#inFlight.set(unit, load);
+      }
+    }
+    if (calls.length > 0) options.waitUntil(this.#run(calls, deadline).then(options.afterwards));
+    return loads;
+  }
+
+  /** False once a reload has voided the load, or it has been abandoned. */
+  isValid(load: Load<T>, now: number): boolean {
+    return load.generation === this.#generation && (load.outcome !== undefined || now < load.abandonedAt);
+  }
+
+  /**
+   * The reload fence. A load reads the old rack, the rack moves, a reload drops it, and only then does the
+   * load return: kept or served, it would bring the old rack back. So a reload voids every earlier load.
+   */
+  voidLoads(): void {
+    this.#generation++;
+    for (const load of this.#inFlight.values()) load.wake();
+    this.#inFlight = new Map();
+    // Whoever reloads has usually just mended the source.
+    this.#pause = undefined;
+  }
+
+  async #run(calls: readonly Load<T>[], deadline: number): Promise<void> {
+    const faults: string[] = [];
+    const run = async (load: Load<T>): Promise<void> => {
+      // After a whole round of failures, as past the platform's subrequest budget, the rest would fail too.
+      const hopeless = faults[CONCURRENT_CALLS - 1];
+      if (load.generation !== this.#generation) return;
+      const outcome = hopeless === undefined ? await this.#call(load, deadline) : { fault: hopeless };
+      if (load.generation !== this.#generation) return load.wake();
+      if ("fault" in outcome) faults.push(outcome.fault);
+      else this.#pause = undefined;
+      if (faults.length === calls.length) this.#lengthenPause(load, faults[0] as string);
+      this.#finish(load, outcome);
+    };
+    await pMap(calls, run, { concurrency: CONCURRENT_CALLS });
+  }
+
+  async #call(load: Load<T>, deadline: number): Promise<Outcome<T>> {
+    const { party } = this.tier;
+    const limit = { what: `the ${party} load`, ms: deadline - this.#clock.now() };
+    this.#monitor.counters[`${party}Calls`]++;
+    try {
+      return await withDeadline(this.#clock, limit, (signal) => this.tier.fetch(load.units, signal));
+    } catch (error) {
+      return { fault: this.#monitor.failed(party, "load", error) };
+    }
+  }
+
+  #finish(load: Load<T>, outcome: Outcome<T>): void {
+    // A unit that a later load has taken over is that load's to keep.
+    const own = load.units.filter((unit) => this.#inFlight.get(unit) === load);
+    for (const unit of own) this.#inFlight.delete(unit);
+    // Copies, because a key cut from a request's text would keep the whole request in memory.
+    if (!("fault" in outcome) && own.length > 0) outcome.keep(structuredClone(own), load.began);
+    load.outcome = outcome;
+    load.wake();
+  }
+
+  #lengthenPause(load: Load<T>, cause: string): void {
+    // Loads that failed side by side are one failure.
+    if (load.began < this.pausedUntil) return;
+    const ms = Math.min(this.#pause ? this.#pause.ms * 2 : FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    this.#pause = { until: this.#clock.now() + ms, ms, cause };
+  }
+}

@@ -1,0 +1,76 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { type Clock, withDeadline } from "./clock.ts";
+import type { Monitor } from "./monitor.ts";
+import { FORMAT_VERSION } from "./snapshot.ts";
+import type { Store } from "./store.ts";
+
+export const SNAPSHOT = "snapshot";
+export const HEAD = "head";
+export const RELOADS = "reload/";
+
+/** Requests wait far less; this only ends the call itself. */
+export const STORE_CALL_MS = 8000;
+
+export class StoreError extends Error {}
+
+/** One source's corner of a store. Every call has a deadline, and every failure is reported once, here. */
+export class StoreLink {
+  readonly maxValueBytes: number;
+  readonly #store: Store;
+  readonly #prefix: string;
+  readonly #ttlSeconds: number;
+  readonly #clock: Clock;
+  readonly #monitor: Monitor;
+
+  constructor(
+    store: Store,
+    options: { identity: string; storedForMs: number; clock: Clock; monitor: Monitor },
+  ) {
+    const sourceHash = bytesToHex(sha256(utf8ToBytes(options.identity))).slice(0, 32);
+    this.maxValueBytes = store.maxValueBytes;
+    this.#store = store;
+    this.#prefix = `rackmap/${FORMAT_VERSION}/${sourceHash}/`;
+    this.#ttlSeconds = Math.ceil(options.storedForMs / 1000);
+    this.#clock = options.clock;
+    this.#monitor = options.monitor;
+  }
+
+  getMany(names: readonly string[]): Promise<(string | null)[]> {
+    return this.#call("read", () => this.#store.getMany(names.map((name) => this.#prefix + name)));
+  }
+
+  put(name: string, value: string): Promise<void> {
+    return this.#call("write", () => this.#store.put(this.#prefix + name, value, this.#ttlSeconds));
+  }
+
+  async reloadIds(): Promise<string[]> {
+    const folder = this.#prefix + RELOADS;
+    const keys = await this.#call("list", () => this.#store.list(folder));
+    return keys.map((key) => key.slice(folder.length));
+  }
+
+  reportCorrupt(name: string): void {
+    this.#monitor.failed("store", "read", `the stored ${name} is corrupt`);
+  }
+
+  async #call<T>(operation: string, work: () => Promise<T>): Promise<T> {
+    this.#monitor.counters.storeCalls++;
+    try {
+      return await withDeadline(this.#clock, { what: `the store ${operation}`, ms: STORE_CALL_MS }, work);
+    } catch (error) {
+      throw new StoreError(this.#monitor.failed("store", operation, error));
+    }
+  }
+}
+
+/** For work that can do without the store: says whether it succeeded. The failure has been reported. */
+export async function succeeds(work: Promise<unknown>): Promise<boolean> {
+  try {
+    await work;
+    return true;
+  } catch (error) {
+    if (error instanceof StoreError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,86 @@
+import { Budget } from "./budget.ts";
+import { type Clock, waitAtMostUntil } from "./clock.ts";
+import type { Follower } from "./follower.ts";
+import { STORE_CALL_MS, succeeds } from "./store-link.ts";
+import type { WaitUntil } from "./tier.ts";
+
+/** The head is reread in the background at the first age. At the second, requests wait for it. */
+const HEAD_REREAD_MS = 10_000;
+const HEAD_OVERDUE_MS = 12_000;
+const SLOW_STORE_MS = 1000;
+const LAST_RESORT_MS = 3000;
+const SNAPSHOT_GAP_MS = 500;
+const PAUSE_MS = 5000;
+const NEVER = Number.NEGATIVE_INFINITY;
+
+interface Read {
+  readonly began: number;
+  readonly done: Promise<void>;
+}
+
+/** Decides when lookups read the store, and how long they wait for it. Methods return nothing to go ahead. */
+export class StoreReader {
+  readonly #follower: Follower;
+  readonly #clock: Clock;
+  readonly #snapshotReads = new Budget({ burst: 30, refillMs: 20_000 });
+  #headRead: Read | undefined;
+  #snapshotRead: Read | undefined;
+  #lastBegan = NEVER;
+  /** When the latest of the finished reads began. */
+  #checkedAt = NEVER;
+  #nextSnapshotAt = NEVER;
+  #hasSnapshot = false;
+
+  constructor(follower: Follower, clock: Clock) {
+    this.#follower = follower;
+    this.#clock = clock;
+  }
+
+  /** Before answering: hears of other instances' reloads. The first time, it fills memory too. */
+  catchUp(now: number, waitUntil: WaitUntil): Promise<void> | undefined {
+    // Math.abs, so that a clock set back cannot put off the next read.
+    if (Math.abs(now - this.#lastBegan) >= HEAD_REREAD_MS) this.#begin(!this.#hasSnapshot, waitUntil);
+    if (Math.abs(now - this.#checkedAt) < HEAD_OVERDUE_MS) return undefined;
+    return this.#waitFor(this.#headRead, SLOW_STORE_MS);
+  }
+
+  /** Before going to the source: another instance may have been there already. */
+  reread(waitUntil: WaitUntil): Promise<void> | undefined {
+    const now = this.#clock.now();
+    if (now >= this.#nextSnapshotAt && this.#snapshotReads.allows(now)) {
+      this.#snapshotReads.spend(now);
+      this.#begin(true, waitUntil);
+    }
+    return this.#waitFor(this.#snapshotRead, SLOW_STORE_MS);
+  }
+
+  /** When the source has failed, a slow store is worth a longer wait. */
+  lastResort(): Promise<void> | undefined {
+    return this.#waitFor(this.#snapshotRead, LAST_RESORT_MS);
+  }
+
+  #begin(withSnapshot: boolean, waitUntil: WaitUntil): void {
+    const began = this.#clock.now();
+    const done = succeeds(this.#follower.read({ withSnapshot })).then((succeeded) => {
+      this.#checkedAt = read === this.#headRead ? began : Math.max(this.#checkedAt, began);
+      if (read === this.#headRead) this.#headRead = undefined;
+      if (read !== this.#snapshotRead) return;
+      this.#snapshotRead = undefined;
+      this.#hasSnapshot ||= succeeded;
+      this.#nextSnapshotAt = this.#clock.now() + (succeeded ? SNAPSHOT_GAP_MS : PAUSE_MS);
+    });
+    const read: Read = { began, done };
+    this.#lastBegan = began;
+    this.#headRead = read;
+    if (withSnapshot) {
+      this.#snapshotRead = read;
+      this.#nextSnapshotAt = began + STORE_CALL_MS;
+    }
+    waitUntil(done);
+  }
+
+  #waitFor(read: Read | undefined, ms: number): Promise<void> | undefined {
+    if (!read || this.#clock.now() >= read.began + ms) return undefined;
+    return waitAtMostUntil(this.#clock, read.began + ms, read.done);
+  }
+}

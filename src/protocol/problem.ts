@@ -1,0 +1,56 @@
+import * as v from "valibot";
+
+export const PROBLEM_TYPE = "application/problem+json";
+
+const Hosts = v.optional(v.array(v.string()));
+
+/** RFC 9457. A lookup that could not answer for every host adds what it has. */
+export const ProblemBody = v.object({
+  title: v.string(),
+  status: v.number(),
+  detail: v.pipe(v.string(), v.description("Names the cause.")),
+  racks: v.optional(v.pipe(v.array(v.nullable(v.string())), v.description("Null where a host failed."))),
+  failed: Hosts,
+  unknown: Hosts,
+  stale: Hosts,
+});
+export type ProblemBody = v.InferOutput<typeof ProblemBody>;
+
+export const PROBLEM_TITLES = {
+  400: "Bad Request",
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "Not Found",
+  405: "Method Not Allowed",
+  406: "Not Acceptable",
+  413: "Content Too Large",
+  415: "Unsupported Media Type",
+  422: "Unprocessable Content",
+  500: "Internal Server Error",
+  503: "Service Unavailable",
+} as const;
+export type ProblemStatus = keyof typeof PROBLEM_TITLES;
+
+interface Extras {
+  readonly members?: Omit<ProblemBody, "title" | "status" | "detail">;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+/** An error that is answered as a problem body. */
+export class Problem extends Error {
+  readonly status: ProblemStatus;
+  readonly extras: Extras;
+
+  constructor(status: ProblemStatus, detail: string, extras: Extras = {}) {
+    super(detail);
+    this.status = status;
+    this.extras = extras;
+  }
+
+  toResponse(): Response {
+    const { status, message: detail, extras } = this;
+    const body: ProblemBody = { title: PROBLEM_TITLES[status], status, detail, ...extras.members };
+    const headers = { ...extras.headers, "content-type": PROBLEM_TYPE, "cache-control": "no-store" };
+    return new Response(JSON.stringify(body), { status, headers });
+  }
+}

@@ -1,0 +1,22 @@
+import * as v from "valibot";
+import { checkHostCount, parseJson, validate } from "./decoding.ts";
+import { HostArray } from "./hosts.ts";
+
+export const ReloadRequest = v.union(
+  [v.strictObject({ hosts: HostArray }), v.strictObject({ all: v.literal(true) })],
+  'expected {"hosts": [...]} or {"all": true}',
+);
+export type ReloadRequest = v.InferOutput<typeof ReloadRequest>;
+
+export const ReloadReply = v.object({
+  reloaded: v.pipe(v.union([v.number(), v.literal("all")]), v.description("How many hosts were named.")),
+});
+export type ReloadReply = v.InferOutput<typeof ReloadReply>;
+
+/** The hosts to drop, or undefined for all. */
+export function decodeReload(bytes: Uint8Array): string[] | undefined {
+  const request = validate(ReloadRequest, bytes.length === 0 ? undefined : parseJson(bytes));
+  if ("all" in request) return undefined;
+  checkHostCount(request.hosts.length);
+  return request.hosts;
+}

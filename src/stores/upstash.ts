@@ -1,0 +1,49 @@
+import { Redis } from "@upstash/redis/cloudflare";
+import type { Store } from "../mapping/store.ts";
+
+const TIMEOUT_MS = 8000;
+
+export function upstashStore({ url, token }: { url: string; token: string }): Store {
+  const redis = new Redis({
+    url,
+    token,
+    // The defaults retype values, reorder commands and retry for seconds.
+    automaticDeserialization: false,
+    enableAutoPipelining: false,
+    enableTelemetry: false,
+    retry: false,
+    // As a function: with a plain signal, the client reports a timeout as a miss.
+    signal: () => AbortSignal.timeout(TIMEOUT_MS),
+  });
+  return {
+    name: "upstash",
+    // A request may be 10 MB, and the value is escaped inside it.
+    maxValueBytes: 9_000_000,
+
+    getMany: async (keys) =>
+      keys.length === 0 ? [] : redis.mget<(string | null)[]>([...keys]).catch(withoutValues),
+
+    async put(key, value, ttlSeconds) {
+      await redis.set(key, value, { ex: ttlSeconds }).catch(withoutValues);
+    },
+
+    async list(prefix) {
+      // SCAN may repeat a key.
+      const keys = new Set<string>();
+      let cursor = "0";
+      do {
+        const [next, page] = await redis
+          .scan(cursor, { match: `${prefix}*`, count: 1000 })
+          .catch(withoutValues);
+        for (const key of page) keys.add(key);
+        cursor = next;
+      } while (cursor !== "0");
+      return [...keys];
+    },
+  };
+}
+
+/** The client's errors quote the command or the reply, either of which may be the whole map. */
+function withoutValues(error: Error): never {
+  throw new Error(`Upstash: ${error.message.replace(/(?:, command was|(?<=response body)):.*/s, "")}`);
+}

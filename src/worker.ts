@@ -1,0 +1,4 @@
+import bundledMap from "../topology.data";
+import { createWorker } from "./create-worker.ts";
+
+export default createWorker({ bundledMap });

@@ -1,0 +1,56 @@
+import { RackMap } from "../../src/topology/rack-map.ts";
+
+/** An inventory on fake time, as either kind of source. A key with a slash is a subnet. */
+export class Inventory {
+  /** "down" fails calls, "hung" never answers, "short" leaves out a rack, and "garbled" gives bad ones. */
+  fault = undefined;
+  delay = () => 10;
+  /** The hosts of each batch call, or "list". */
+  calls = [];
+  pairs = [];
+  #version = 0;
+
+  constructor(time, racks = {}) {
+    this.time = time;
+    this.racks = new Map(Object.entries(racks));
+  }
+
+  move(key, rack) {
+    if (rack === null) this.racks.delete(key);
+    else this.racks.set(key, rack);
+    this.#version++;
+  }
+
+  source(kind, identity = kind) {
+    const described = { description: "inventory", identity };
+    return kind === "listed"
+      ? { ...described, list: ({ etag }) => this.#call("list", (fault) => this.#list(etag, fault)) }
+      : { ...described, resolve: (keys) => this.#call(keys, (fault) => this.#resolve(keys, fault)) };
+  }
+
+  #list(etag, fault) {
+    if (fault) throw new Error("the map is unreadable");
+    if (etag === String(this.#version)) return "unchanged";
+    const map = new RackMap();
+    for (const [key, rack] of this.racks) map.set(key, rack);
+    for (const [a, b] of this.pairs) if (this.racks.has(a)) map.pair(map.slotOf(a), map.slotOf(b));
+    return { map, etag: String(this.#version) };
+  }
+
+  #resolve(keys, fault) {
+    const places = keys.map((key) => (fault === "garbled" ? "not a rack" : (this.racks.get(key) ?? null)));
+    return { places: fault === "short" ? places.slice(1) : places };
+  }
+
+  async #call(asked, read) {
+    const { fault } = this;
+    this.calls.push(asked);
+    if (fault === "hung") await new Promise(() => {});
+    await this.time.sleep(this.delay());
+    if (fault === "down") throw new Error("the source is down");
+    const answer = read(fault);
+    // The answer ages on its way back.
+    await this.time.sleep(this.delay());
+    return answer;
+  }
+}
