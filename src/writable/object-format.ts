@@ -57,7 +57,8 @@ export function writeObject(
   compact: boolean,
 ): void {
   const { declaredClass, instance } = object;
-  if (!isInstance(instance, declaredClass)) throw new TypeError(`${instance} is not a ${declaredClass}`);
+  if (!isInstance(instance, declaredClass))
+    throw new TypeError(`${instance} cannot be declared as ${declaredClass}`);
   if (instance === null) {
     for (const name of [WRITABLE, NULL_INSTANCE, declaredClass]) UTF8.writeString(out, name);
     return;
