@@ -1,5 +1,5 @@
 import { AlternatingPairs } from "./alternating-pairs.ts";
-import { placeOf, withoutTrailingComment } from "./entry.ts";
+import { placeOf, unquoted, withoutTrailingComment } from "./entry.ts";
 import type { Format } from "./format.ts";
 import { quote } from "./map-error.ts";
 import { resemblesMap, SAMPLE_SIZE } from "./resemblance.ts";
@@ -41,5 +41,5 @@ export const ambari: Format = {
 
 function split(line: string): [host: string, rack: string] {
   const [host = "", rack = ""] = (ENTRY.exec(line) ?? []).slice(1).filter((part) => part !== undefined);
-  return [host.trim(), rack.replace(/\s;.*/, "").trim()];
+  return [host.trim(), unquoted(rack.replace(/\s;.*/, "").trim())];
 }

@@ -1,6 +1,6 @@
 import { Properties, type PropertyNode } from "properties-file/parser";
 import type { Place } from "../topology/rack-map.ts";
-import { withoutTrailingComment } from "./entry.ts";
+import { unquoted, withoutTrailingComment } from "./entry.ts";
 import type { Format } from "./format.ts";
 import type { MapBuilder } from "./map-builder.ts";
 import { MapError, quote } from "./map-error.ts";
@@ -9,12 +9,9 @@ import { RackTemplate } from "./rack-template.ts";
 import { SAMPLE_SIZE } from "./resemblance.ts";
 
 const DEFAULT_TEMPLATE = new RackTemplate("/{dc}/{rack}");
-const DC_AND_RACK = "[^\\s=:/][^=:]*:\\s*[^\\s=:/][^=:]*$";
-/** With a space or a colon in place of "=", only an address keeps an entry apart from a log line. */
-const ENTRY = new RegExp(
-  `^\\s*(?:(?:default|[\\w\\\\:[\\]/-]*[\\d.][\\w.\\\\:[\\]/-]*)\\s*=\\s*|(?:\\d+\\.){3}\\d+[\\s:]+(?=\\p{L}\\S*:))${DC_AND_RACK}`,
-  "u",
-);
+/** The host, and "=" or (after an address, which keeps it apart from a log line) a space or a colon. */
+const KEY = /^\s*(?:([\w.\\:[\]/-]+)\s*=\s*|((?:\d+\.){3}\d+)[\s:]+(?=\p{L}\S*:))/u;
+const DC_AND_RACK = /^[^\s=:/][^=:]*:\s*[^\s=:/][^=:]*$/;
 /** An odd number of backslashes before the last line break. */
 const CONTINUES = /(?<!\\)(?:\\\\)*\\\n$/;
 const MAX_CONTINUED_LENGTH = 1024 * 1024;
@@ -26,7 +23,7 @@ export const cassandra: Format = {
 
   recognises(head) {
     const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => withoutTrailingComment(text));
-    const entries = lines.filter((line) => ENTRY.test(line)).length;
+    const entries = lines.filter((line) => isEntry(line)).length;
     return entries > lines.filter((line) => /^\s*\[\w+\]|[=\s]\//.test(line)).length;
   },
 
@@ -53,6 +50,11 @@ export const cassandra: Format = {
     readPending();
   },
 };
+
+function isEntry(line: string): boolean {
+  const [key = "", name, address] = KEY.exec(line) ?? [];
+  return /\d|\.|^default$/.test(name ?? address ?? "") && DC_AND_RACK.test(line.slice(key.length));
+}
 
 function readProperty(
   property: PropertyNode,
@@ -81,7 +83,9 @@ function readProperty(
 }
 
 function placeOfValue(value: string, template: RackTemplate): Place {
-  const [dc, rack, ...more] = value.split(":").map((part) => part.trim());
+  const [dc, rack, ...more] = unquoted(value.trim())
+    .split(":")
+    .map((part) => part.trim());
   if (!dc || !rack || more.length > 0) return { fault: `${quote(value)} is not of the form DC:RACK` };
   return template.fill(template.fields.map((field) => (field.toLowerCase() === "rack" ? rack : dc)));
 }

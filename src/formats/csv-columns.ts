@@ -12,7 +12,7 @@ const RACK = ["rack", "rackname", "rackpath", "rackid", "racknumber", "rackno", 
 /** What tells racks of one name apart, widest first. */
 const SITES = ["site", "sitename", "datacenter", "datacentre", "dc"];
 const ABOVE_SITES = ["region", "zone", "availabilityzone"];
-const BELOW_SITES = ["building", "location", "floor", "hall", "room"];
+const BELOW_SITES = ["building", "location", "rackgroup", "floor", "hall", "room"];
 /** These may tell racks apart too, but "Row" is as often a running number, which would give each host a rack. */
 const DOUBTFUL = ["row", "aisle", "pod", "cage"];
 

@@ -14,6 +14,7 @@ import { SAMPLE_SIZE } from "./resemblance.ts";
 const DELIMITERS = [",", ";", "\t", "|"];
 const DASHES = /^[-–—]*$/;
 const NO_VALUE = /^(?:[-–—?]*|#?n\/a|none|null|tbd|unknown|unassigned)$/i;
+const TOTAL = /^(?:grand |sub)?total:?$/i;
 const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
 /** The first address of a /31, /32, /127 or /128 is a host's; that of a wider subnet never is. */
 const POINT_TO_POINT = /^[\d.]+\/3[12]$|\/12[78]$/;
@@ -60,17 +61,21 @@ function findHeader(
 
 /** The parser leaves the quotes on a cell typed as `, "A 1"`. Exports write `="007"` to keep zeros. */
 function tidy(cell: string): string {
-  return cell.replace(/^(?:\s+|=)"(.*)"\s*$/, "$1").trim();
+  return cell
+    .replace(/^(?:\s+|=)"(.*)"\s*$/, "$1")
+    .replaceAll("\u200b", "")
+    .trim();
 }
 
-/** Blank rows, rules, comments and the header again. */
+/** Blank rows, rules, totals, comments and the header again. */
 function isFiller(cells: readonly string[], header: readonly string[], columns: Columns): boolean {
   if (cells.every((cell) => DASHES.test(cell))) return true;
   if (cells.every((cell, column) => cell === header[column])) return true;
   const first = cells[0] as string;
+  if (TOTAL.test(first)) return !cells.some((cell) => cell.startsWith("/"));
   if (!first.startsWith("#")) return false;
-  // "#3" may be a running number, a site or a rack.
-  return !/^#\d+$/.test(first) && !(columns.fields.includes(0) && /^#\S+[!?]$|^#n\/a$/i.test(first));
+  // A running number, or a formula's error where a site or rack belongs, is no comment.
+  return !/^#(?:\d+|n\/a)$/i.test(first) && !SPREADSHEET_ERROR.test(first);
 }
 
 function readRow(cells: readonly string[], line: number, columns: Columns, builder: MapBuilder): void {

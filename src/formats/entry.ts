@@ -30,6 +30,11 @@ export function withoutTrailingComment(text: string): string {
   return start < 0 ? text : text.slice(0, start);
 }
 
+/** People quote values by habit, in formats that have no quoting. */
+export function unquoted(text: string): string {
+  return text.replace(/^(["'])(.*)\1$/, "$2");
+}
+
 function whyNoRack(text: string): string {
   if (text === "") return "the rack is missing";
   const rack = `the rack ${quote(text)}`;

@@ -1,5 +1,4 @@
 import { MAX_TREE_MAP_BYTES } from "../topology/limits.ts";
-import { fallbackRack } from "../topology/rack.ts";
 import type { Place } from "../topology/rack-map.ts";
 import { placeOf } from "./entry.ts";
 import type { Format } from "./format.ts";
@@ -26,7 +25,7 @@ export const json: Format = {
     };
     forEachMember(source, (host, value, line) => {
       if (sample.length < SAMPLE_SIZE) {
-        sample.push([host, value === null ? fallbackRack(1) : typeof value === "string" ? value : ""]);
+        sample.push([host, value === null || typeof value === "string" ? value : ""]);
         if (sample.length === SAMPLE_SIZE) checkSample();
       }
       builder.addWritten(host, placeOfValue(value), line);

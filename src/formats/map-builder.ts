@@ -14,6 +14,7 @@ export type Origin = number | string;
 
 /** Later faults name only their line, so that a map of nothing but faults still fits in memory. */
 const MAX_EXPLAINED_FAULTS = 10_000;
+const MAX_REMEMBERED_RACKS = 20_000;
 
 /** Fills a RackMap by the rules that every format shares. */
 export class MapBuilder {
@@ -25,6 +26,8 @@ export class MapBuilder {
   readonly #machines = new Machines();
   /** By slot. */
   readonly #origins: Origin[] = [];
+  /** By slot, as the map had them before the latest `set`: asking it first would hash every key twice. */
+  readonly #places: Place[] = [];
   readonly #subnetSlots: number[] = [];
   #faults = 0;
   #hasUsableEntry = false;
@@ -54,11 +57,12 @@ export class MapBuilder {
       this.add(keys[0] as string, place, origin);
       return;
     }
-    const slots = this.#putAll(keys, place, origin);
-    const names = slots.filter((_, index) => !isAddress(keys[index] as string));
-    const knownBy = names.length > 0 ? names : slots;
-    const agrees = this.lastWins || knownBy.every((slot) => this.#origins[slot] === origin);
-    this.#machines.claim(slots, agrees ? knownBy : []);
+    const names = keys.filter((key) => !isAddress(key));
+    const knownBy = (names.length > 0 ? names : keys).map((key) => this.#map.slotOf(key));
+    const isKnown = knownBy.every(
+      (slot) => slot !== ABSENT && (this.lastWins || this.#map.placeAt(slot) === place),
+    );
+    this.#machines.claim(this.#putAll(keys, place, origin), isKnown ? knownBy : []);
   }
 
   /** Adds a machine that is known to be no other, whatever names it shares. */
@@ -96,25 +100,25 @@ export class MapBuilder {
 
   #put(key: string, place: Place, origin: Origin, warnsOfRepeat: boolean): number {
     const map = this.#map;
-    let slot = map.slotOf(key);
-    if (slot !== ABSENT) {
+    const slot = map.set(key, place);
+    if (slot < this.#places.length) {
       const settled = this.#settle(key, slot, place, origin, warnsOfRepeat);
       if (settled === place) this.#origins[slot] = origin;
-      return map.set(key, settled);
-    }
-    if (map.size === MAX_MAP_ENTRIES) {
+      else map.set(key, settled);
+    } else if (slot === MAX_MAP_ENTRIES) {
       const limit = MAX_MAP_ENTRIES.toLocaleString("en");
       throw new MapError(`the map has more than ${limit} entries (names, addresses and subnets)`);
+    } else {
+      this.#origins.push(origin);
+      if (isSubnet(key)) this.#subnetSlots.push(slot);
     }
-    slot = map.set(key, place);
-    this.#origins.push(origin);
-    if (isSubnet(key)) this.#subnetSlots.push(slot);
+    this.#places[slot] = map.placeAt(slot);
     return slot;
   }
 
   /** The place of a key that is listed again. */
   #settle(key: string, slot: number, place: Place, origin: Origin, warnsOfRepeat: boolean): Place {
-    const earlier = this.#map.placeAt(slot);
+    const earlier = this.#places[slot] as Place;
     const there = nameOf(this.#origins[slot] as Origin);
     if (earlier === place) {
       if (warnsOfRepeat) this.warn(`${quote(key)} is listed already (${there})`, origin);
@@ -137,7 +141,10 @@ export class MapBuilder {
   }
 
   #fault(message: string, origin: Origin): Fault {
-    const fault = `${nameOf(origin)}: ${++this.#faults > MAX_EXPLAINED_FAULTS ? "faulty entry" : message}`;
+    // Joined rather than added, which would keep the parts as well.
+    const fault = [nameOf(origin), ++this.#faults > MAX_EXPLAINED_FAULTS ? "faulty entry" : message].join(
+      ": ",
+    );
     if (typeof origin === "number") this.problems.error(message, origin);
     else this.problems.error(fault);
     return { fault };
@@ -151,14 +158,15 @@ export class MapBuilder {
   #warnOfOtherDepths(): void {
     const usual = this.#map.depth;
     const seen = new Set<string>();
-    this.#origins.forEach((origin, slot) => {
-      const rack = this.#map.placeAt(slot);
-      if (typeof rack !== "string" || seen.has(rack)) return;
+    this.#places.forEach((rack, slot, places) => {
+      if (typeof rack !== "string" || rack === places[slot - 1] || seen.has(rack)) return;
+      // Bounded for a map with a rack for every host; the cost is a warning given twice.
+      if (seen.size === MAX_REMEMBERED_RACKS) seen.clear();
       seen.add(rack);
       const depth = rackDepth(rack);
       if (depth === usual) return;
       const mixed = `${quote(rack)} has depth ${depth} and most racks have ${usual}`;
-      this.warn(`${mixed}; a NameNode refuses nodes of a second depth`, origin);
+      this.warn(`${mixed}; a NameNode refuses nodes of a second depth`, this.#origins[slot] as Origin);
     });
   }
 }

@@ -92,7 +92,8 @@ export class MapText {
   #tidy(block: string): string {
     const isMarked = block.startsWith("\ufeff");
     this.hasByteOrderMark ||= isMarked;
-    return (isMarked ? block.slice(1) : block).replace(/\r\n?/g, "\n");
+    const text = isMarked ? block.slice(1) : block;
+    return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
   }
 
   #checkSize(): void {

@@ -29,8 +29,8 @@ export class RackTemplate {
   fill(values: readonly string[]): Place {
     const trimmed = values.map((value) => value.trim());
     if (this.#needed.some((index) => trimmed[index] === "")) return null;
-    // macOS writes some accents as two characters.
-    const segments = trimmed.map((value) => rackSegment(value.normalize()));
+    // What looks the same is the same: macOS writes an accent as two characters, and pasting brings U+00A0.
+    const segments = trimmed.map((value) => rackSegment(value.normalize().replaceAll("\u00a0", " ")));
     return placeOf(this.#literals.map((literal, index) => literal + (segments[index] ?? "")).join(""));
   }
 

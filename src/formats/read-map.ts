@@ -8,7 +8,7 @@ import { json } from "./json.ts";
 import { kubernetes } from "./kubernetes.ts";
 import { MapBuilder } from "./map-builder.ts";
 import { MapError } from "./map-error.ts";
-import { type Chunks, type Line, MapText } from "./map-text.ts";
+import { type Chunks, MapText } from "./map-text.ts";
 import { printTopology } from "./print-topology.ts";
 import { RackTemplate } from "./rack-template.ts";
 import { table } from "./table.ts";
@@ -20,6 +20,10 @@ export interface ReadOptions {
 
 /** The first that recognises a file reads it, so the loosest comes last. */
 const FORMATS: readonly Format[] = [cloudera, kubernetes, json, printTopology, csv, cassandra, ambari, table];
+/** Quotes nothing: what is not a map may be a page that echoes credentials. */
+const NO_KNOWN_FORMAT =
+  'the file is in no known format: a table has lines such as "dn1 /rack1", ' +
+  "and a CSV file needs a header row with a Host, Name or IP column and a Rack column";
 
 /** Reads a map in any format, told by its content. Throws a MapError if the file is refused. */
 export async function readMap(
@@ -30,8 +34,9 @@ export async function readMap(
   const text = new MapText(chunks);
   try {
     await text.readHead();
+    if (text.head.length === 0) throw new MapError("the file has no entries: it is empty, or all comments");
     const format = FORMATS.find((candidate) => candidate.recognises(text.head, template));
-    if (!format) throw new MapError(whyUnrecognised(text.head));
+    if (!format) throw new MapError(NO_KNOWN_FORMAT);
     const builder = new MapBuilder();
     if (template && !format.takesTemplate) {
       builder.problems.warn(`RACK_PATH is not used: the ${format.name} format gives whole racks`);
@@ -41,14 +46,4 @@ export async function readMap(
   } finally {
     await text.close();
   }
-}
-
-/** Quotes nothing: what is not a map may be a page that echoes credentials. */
-function whyUnrecognised(head: readonly Line[]): string {
-  if (head.length === 0) return "the file has no entries: it is empty, or all comments";
-  const unknown = "the file is in no known format";
-  const isSheet = head.filter(({ text }) => /[,;\t]/.test(text)).length > head.length / 2;
-  return isSheet
-    ? `${unknown}: a CSV file needs a header row with a Host, Name or IP column and a Rack column`
-    : `${unknown}: it is not a table of lines such as "dn1 /rack1", nor Ambari, Cloudera, Cassandra, printTopology, CSV, JSON or kubectl output`;
 }

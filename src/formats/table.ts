@@ -2,7 +2,7 @@ import ipaddr from "ipaddr.js";
 import { hostKey, isAddress } from "../topology/host-key.ts";
 import { isFault, type Place } from "../topology/rack-map.ts";
 import { isSubnet } from "../topology/subnets.ts";
-import { entryKey, interfaceKey, placeOf, withoutTrailingComment } from "./entry.ts";
+import { entryKey, interfaceKey, placeOf, unquoted, withoutTrailingComment } from "./entry.ts";
 import type { Format } from "./format.ts";
 import type { MapBuilder } from "./map-builder.ts";
 import { quote } from "./map-error.ts";
@@ -10,9 +10,8 @@ import { resemblesMap, SAMPLE_SIZE } from "./resemblance.ts";
 
 const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
 const PLAIN_KEY = `(?:${OCTET}\\.){3}${OCTET}|[a-z][a-z0-9_-]{0,62}(?:\\.[a-z0-9_-]{1,30}){0,6}`;
-const PLAIN_RACK = "(?!/default)(?:/[\\w.%-]{1,100}){1,10}";
-/** Nearly every line: a key and a rack already in their one spelling, which need no other check. */
-const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(${PLAIN_RACK})$`);
+/** Nearly every line: a host already spelled as its key, which spares it the name rules, and a path. */
+const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(/[!-~]*\\w)$`);
 const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
 const WORDS = /^\p{Lu}\p{L}*:?\s[^/]*$/u;
 const RULE = /^[-=\s]+$/;
@@ -33,9 +32,15 @@ export const table: Format = {
       builder.problems.warn("Hadoop's TableMapping takes the byte-order mark for part of the line", 1);
     }
     const start = text.head.find((line) => !isHeading(line.text.trim()))?.number ?? 0;
+    // Neighbours mostly share a rack.
+    let last: { rack?: string; place: Place } = { place: null };
     await text.forEachLine((line, number) => {
       const plain = PLAIN_LINE.exec(line);
-      if (plain) return builder.add(plain[1] as string, plain[2] as string, number);
+      if (plain) {
+        const rack = plain[2] as string;
+        if (rack !== last.rack) last = { rack, place: placeOf(rack) };
+        return builder.add(plain[1] as string, last.place, number);
+      }
       const trimmed = line.trim();
       if (trimmed === "" || trimmed.startsWith("#")) return;
       if (number < start) builder.problems.warn("this line is skipped as a heading; start it with #", number);
@@ -107,6 +112,5 @@ function placeOfColumn(rack: string): Place {
     return { fault: `${quote(rack)} is not one rack; a line is "host rack" or "address name rack"` };
   }
   if (interfaceKey(rack) !== undefined) return { fault: "the rack is missing" };
-  if (/^["']/.test(rack)) return { fault: `the rack ${quote(rack)} is quoted` };
-  return placeOf(rack);
+  return placeOf(unquoted(rack));
 }
