@@ -22,9 +22,13 @@ export const cassandra: Format = {
   takesTemplate: true,
 
   recognises(head) {
-    const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => withoutTrailingComment(text));
-    const entries = lines.filter((line) => isEntry(line)).length;
-    return entries > lines.filter((line) => /^\s*\[\w+\]|[=\s]\//.test(line)).length;
+    const sample = head.filter(({ text }) => !/^\s*!/.test(text)).slice(0, SAMPLE_SIZE);
+    const lines = sample.map(({ text }) => withoutTrailingComment(text));
+    const others = lines.filter((line) => !isEntry(line));
+    const entries = lines.length - others.length;
+    // A line with no address may be a faulty entry, but many of them make another kind of file.
+    const foreign = others.filter((line) => /[=\s]\//.test(line) || !/^\s*\d/.test(line));
+    return entries > 0 && entries >= foreign.length;
   },
 
   async read(text, builder, template = DEFAULT_TEMPLATE) {
@@ -35,7 +39,7 @@ export const cassandra: Format = {
     let linesBefore = 0;
     let pending = "";
     const readPending = (): void => {
-      for (const property of new Properties(pending).getProperties()) {
+      for (const property of propertiesIn(pending, linesBefore)) {
         readProperty(property, linesBefore + property.startingLineNumber, builder, template);
       }
       linesBefore += linesOf(pending).length;
@@ -53,7 +57,22 @@ export const cassandra: Format = {
 
 function isEntry(line: string): boolean {
   const [key = "", name, address] = KEY.exec(line) ?? [];
-  return /\d|\.|^default$/.test(name ?? address ?? "") && DC_AND_RACK.test(line.slice(key.length));
+  const value = line.slice(key.length);
+  // Not a setting such as "bootstrap.servers=kafka:9092".
+  const isNamedHost = name?.includes(".") && !/:\s*\d+\s*$/.test(value);
+  return (isNamedHost || /\d|^default$/.test(name ?? address ?? "")) && DC_AND_RACK.test(value);
+}
+
+function propertiesIn(text: string, linesBefore: number): PropertyNode[] {
+  try {
+    return new Properties(text).getProperties();
+  } catch {
+    // The one thing that Java, too, refuses a whole file for.
+    const index = linesOf(text).findIndex(
+      (line) => !/^\s*[#!]/.test(line) && /\\u(?![\da-fA-F]{4})/.test(line),
+    );
+    throw new MapError(`line ${linesBefore + index + 1}: a \\u escape needs four hexadecimal digits`);
+  }
 }
 
 function readProperty(

@@ -45,7 +45,7 @@ export function columnsOf(header: readonly string[], line: number, rackPath?: Ra
   const fields = template.fields.map((field) => {
     const column = keys.indexOf(headingKey(field));
     if (column < 0)
-      throw new MapError(`line ${line}: RACK_PATH names ${quote(field)}, but no column has that heading`);
+      throw new MapError(`line ${line}: no column has the heading ${quote(field)}, which RACK_PATH needs`);
     if (column !== keys.lastIndexOf(headingKey(field))) {
       throw new MapError(`line ${line}: two columns have the heading ${quote(header[column] as string)}`);
     }
@@ -72,7 +72,7 @@ function defaultTemplate(keys: readonly string[]): RackTemplate {
   const levels = [
     ...(sites.length > 0 ? sites : present(ABOVE_SITES)),
     ...present(BELOW_SITES),
-    present(RACK)[0],
+    present(RACK)[0] ?? "rack",
   ];
   return new RackTemplate(levels.map((level) => `/{${level}}`).join(""));
 }

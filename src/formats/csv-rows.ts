@@ -20,7 +20,9 @@ export async function forEachRow(
     // What is above the header is not CSV, and may hold a stray quote.
     const above = line < firstLine ? linesOf(block).slice(0, firstLine - line) : [];
     line += above.length;
-    const rows = unfinished + block.slice(above.reduce((length, skipped) => length + skipped.length + 1, 0));
+    const start = above.reduce((length, skipped) => length + skipped.length + 1, 0);
+    // The parser drops a leading byte-order mark, which would shift its cursor.
+    const rows = unfinished + block.slice(start).replaceAll("\ufeff", "");
     let consumed = 0;
     Papa.parse<string[]>(rows, {
       delimiter,

@@ -40,7 +40,7 @@ export const csv: Format = {
             line,
           );
         }
-      } else if (!isFiller(cells, header.cells, header.columns)) {
+      } else if (!isFiller(cells, header.cells)) {
         readRow(cells, line, header.columns, builder);
       }
     });
@@ -68,7 +68,7 @@ function tidy(cell: string): string {
 }
 
 /** Blank rows, rules, totals, comments and the header again. */
-function isFiller(cells: readonly string[], header: readonly string[], columns: Columns): boolean {
+function isFiller(cells: readonly string[], header: readonly string[]): boolean {
   if (cells.every((cell) => DASHES.test(cell))) return true;
   if (cells.every((cell, column) => cell === header[column])) return true;
   const first = cells[0] as string;
@@ -81,11 +81,14 @@ function isFiller(cells: readonly string[], header: readonly string[], columns: 
 function readRow(cells: readonly string[], line: number, columns: Columns, builder: MapBuilder): void {
   const valuesIn = (numbers: readonly number[]): string[] =>
     numbers.map((column) => cells[column] ?? "").filter((cell) => !DASHES.test(cell));
-  // A spreadsheet's apostrophe keeps a name from being read as a formula.
-  const names = valuesIn(columns.names).map((name) => name.replace(/^'/, ""));
   const addresses = valuesIn(columns.addresses).flatMap((cell) =>
     NO_VALUE.test(cell) ? [] : addressesIn(cell),
   );
+  const names = valuesIn(columns.names)
+    // Two addresses that are both named "TBD" are not one machine.
+    .filter((name) => addresses.length === 0 || !NO_VALUE.test(name))
+    // A spreadsheet's apostrophe keeps a name from being read as a formula.
+    .map((name) => name.replace(/^'/, ""));
   const hosts = [...names, ...addresses];
   const place = placeOfRow(cells, columns);
   if (cells.length < columns.count) {
@@ -93,8 +96,8 @@ function readRow(cells: readonly string[], line: number, columns: Columns, build
   }
 
   // Beside a host, a subnet only says where that host's address is from.
-  const rules =
-    hosts.length === 0 ? valuesIn(columns.subnets) : hosts.length === 1 ? hosts.filter(isRule) : [];
+  const subnets = valuesIn(columns.subnets).filter((cell) => cell.includes("/"));
+  const rules = hosts.length === 0 ? subnets : hosts.filter((host) => hosts.length === 1 && isRule(host));
   for (const rule of rules) builder.addWritten(rule, place, line);
   if (rules.length > 0) return;
 

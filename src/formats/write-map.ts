@@ -10,9 +10,9 @@ export type MapFormat = (typeof MAP_FORMATS)[number];
 
 type Entry = readonly [key: string, rack: string | null];
 
-/** Names that a spreadsheet would take for a formula, a number, a date or a truth value. */
+/** Names that a spreadsheet would take for a formula, a number, a date or a truth value, or the reader for a total. */
 const NOT_TEXT =
-  /^-|^(?:[\d.]+e-?\d+|\d+(?:-\d+)+|true|false|(?:\d+-)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-?\d+)?)$/;
+  /^-|^(?:[\d.]+e-?\d+|\d+(?:-\d+)+|true|false|(?:sub)?total|(?:\d+-)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-?\d+)?)$/;
 
 /** The map as text that `readMap` reads to the same answers. Throws a MapError if any host is failed. */
 export function writeMap(map: RackMap, format: MapFormat): string {

@@ -1,0 +1,73 @@
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
+import { bundledSource } from "../../src/sources/bundled.ts";
+import { fileSource } from "../../src/sources/file.ts";
+import { listen } from "../support/loopback.ts";
+
+const TABLE = "dn1 /r1\ndn2 /r2\n";
+const { signal } = new AbortController();
+
+async function serve(handle) {
+  const server = await listen(handle);
+  onTestFinished(() => server.close());
+  return server;
+}
+
+test("revalidates by ETag", async () => {
+  const server = await serve((request, response) => {
+    if (request.headers["if-none-match"] === '"1"') response.writeHead(304).end();
+    else response.writeHead(200, { etag: '"1"', "content-encoding": "gzip" }).end(gzipSync(TABLE));
+  });
+  const source = fileSource({ url: server.url });
+  const { map, etag } = await source.list({ signal });
+  expect([map.size, etag]).toEqual([2, '"1"']);
+  expect(await source.list({ etag, signal })).toBe("unchanged");
+  expect((await source.list({ etag: '"0"', signal })).map.size).toBe(2);
+});
+
+test.each([
+  ["a login page", (response) => response.end("<!DOCTYPE html><html>hunter2</html>"), "login"],
+  ["an error in plain words", (response) => response.end("Bad hunter2"), "no known format"],
+  ["an empty reply", (response) => response.end(), "empty"],
+  ["a 304 that nobody asked for", (response) => response.writeHead(304).end(), "answered 304"],
+  ["part of a file", (response) => response.writeHead(206).end(TABLE), "answered 206"],
+  ["a 500 with a map", (response) => response.writeHead(500).end(TABLE), "answered 500"],
+  ["a reply cut off between lines", (response) => response.write(TABLE, () => response.destroy()), "cut off"],
+  ["a body that stalls", (response) => response.write(TABLE), "no whole answer within 500 ms"],
+  ["a redirect loop", (response) => response.writeHead(302, { location: "/" }).end(), "redirected"],
+])("%s is a failure", async (_, reply, cause) => {
+  const server = await serve((_, response) => reply(response));
+  const source = fileSource({ url: `${server.url}/map?signature=hunter2`, timeoutMs: 500 });
+  const { message } = await source.list({ signal }).catch((error) => error);
+  expect(message).toContain(cause);
+  expect(message + source.description).not.toContain("hunter2");
+});
+
+test("follows a redirect to another origin without the credentials", async () => {
+  const storage = await serve((_, response) => response.end(TABLE));
+  const front = await serve((_, response) => response.writeHead(302, { location: storage.url }).end());
+  const { map } = await fileSource({ url: front.url, headers: { "x-key": "secret" } }).list({ signal });
+  expect(map.size).toBe(2);
+  expect([front, storage].map(({ requests }) => requests[0].headers["x-key"])).toEqual(["secret", undefined]);
+});
+
+test("a bundled map is read once", async () => {
+  const source = bundledSource("host,site,rack\ndn1,dc1,r1\n", { rackPath: "/{rack}" });
+  const { map, etag } = await source.list({ signal });
+  expect([...map.entries()]).toEqual([["dn1", "/r1"]]);
+  expect(await source.list({ etag, signal })).toBe("unchanged");
+});
+
+test("whatever changes the answers changes the identity", () => {
+  const url = "http://127.0.0.1/map";
+  const sources = [
+    bundledSource(TABLE),
+    bundledSource(`${TABLE}dn3 /r3`),
+    bundledSource(TABLE, { rackPath: "/{rack}" }),
+    fileSource({ url }),
+    fileSource({ url: `${url}2` }),
+    fileSource({ url, rackPath: "/{rack}" }),
+    fileSource({ url, headers: { authorization: "Bearer other" } }),
+  ];
+  expect(new Set(sources.map(({ identity }) => identity)).size).toBe(sources.length);
+});
