@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import org.apache.hadoop.conf.Configurable;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -54,7 +55,8 @@ final class Cluster implements AutoCloseable {
   final DistributedFileSystem fs;
   private final Configuration conf;
 
-  Cluster(Configuration conf, File folder) throws IOException {
+  Cluster(Configuration conf) throws IOException {
+    File folder = Files.createTempDirectory("cluster").toFile();
     this.conf = conf;
     conf.setInt("dfs.blocksize", BLOCK_BYTES);
     conf.setInt("dfs.heartbeat.interval", 1);

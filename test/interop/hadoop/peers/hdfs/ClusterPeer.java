@@ -1,9 +1,8 @@
-import java.io.File;
 import java.util.Arrays;
 import org.apache.hadoop.fs.Path;
 
 /**
- * A MiniDFSCluster under a test's control. Usage: {@code ClusterPeer FOLDER KEY=VALUE...}. It answers in JSON.
+ * A MiniDFSCluster under a test's control. Usage: {@code ClusterPeer KEY=VALUE...}. It answers in JSON.
  *
  * <pre>
  * start ADDRESS NAME  starts a DataNode
@@ -14,8 +13,7 @@ import org.apache.hadoop.fs.Path;
  */
 public class ClusterPeer {
   public static void main(String[] args) throws Exception {
-    var conf = Settings.parse(Arrays.asList(args).subList(1, args.length));
-    try (Cluster cluster = new Cluster(conf, new File(args[0]))) {
+    try (Cluster cluster = new Cluster(Settings.parse(Arrays.asList(args)))) {
       Lines.serve(words -> Vectors.json(switch (words.get(0)) {
         case "start" -> {
           cluster.startDataNode(words.get(1), words.get(2));

@@ -11,7 +11,7 @@ import org.apache.hadoop.fs.Path;
  *
  * <p>The files are /replicated/{small, "with spaces/a b.txt", three-blocks, empty, open}, and {full, short} in
  * /rs-3-2 (given 5 nodes) and /rs-6-3 (given 9). A "short" file fills two cells of its stripe. FOLDER gets
- * topology.txt and fsck-{locations, racks, openforwrite, no-locations}.txt.
+ * namenode.map (the racks given), topology.txt and fsck-{locations, racks, openforwrite, no-locations}.txt.
  */
 public class FsckPeer {
   static final int CELL_BYTES = 1 << 20;
@@ -24,7 +24,7 @@ public class FsckPeer {
         "net.topology.node.switch.mapping.impl=org.apache.hadoop.net.TableMapping",
         "net.topology.table.file.name=" + table));
 
-    try (Cluster cluster = new Cluster(conf, folder.resolve("cluster").toFile())) {
+    try (Cluster cluster = new Cluster(conf)) {
       for (String node : nodes) cluster.startDataNode(node.split("=")[0], node.split("=")[0]);
       cluster.write("/replicated/small", 100);
       cluster.write("/replicated/with spaces/a b.txt", 100);
