@@ -44,7 +44,8 @@ function webUrl(text: string): string | undefined {
   return /^https?:$/.test(protocol) && !username && !password ? href : undefined;
 }
 
-function headerRecord(text: string): Record<string, string> {
+function headerRecord(text: string): Record<string, string> | undefined {
+  if (!text.startsWith("{")) return undefined;
   const entries = Object.entries(v.parse(v.record(v.string(), v.string()), JSON.parse(text)));
   return Object.fromEntries(new Headers(entries));
 }

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
-import { UnavailableError } from "../mapping/cached-mapping.ts";
 import type { WaitUntil } from "../mapping/tier.ts";
+import { UnavailableError } from "../mapping/unavailable-error.ts";
 import { Problem } from "../protocol/problem.ts";
 import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { authorize } from "./access.ts";

@@ -1,3 +1,4 @@
+import type { ResolveOptions } from "../mapping/options.ts";
 import { checkHostCount } from "../protocol/decoding.ts";
 import { decodeHosts, hostsInText } from "../protocol/hosts.ts";
 import { hostsOf, placementOf } from "../protocol/placement.ts";
@@ -60,13 +61,14 @@ async function lookUp(
 ): Promise<{ resolution: Resolution; headers: Record<string, string> }> {
   const [strict, fresh] = [flag(request, "strict"), flag(request, "fresh")];
   if (fresh) authorize(service, request.raw, "admin");
-  const resolution = await service.mapping.resolve(hosts, { waitUntil, fresh });
-  const { racks, unknown, stale, failed, waited } = resolution;
-  const headers: Record<string, string> = {
-    [RACKS_HEADERS.unknown]: String(unknown.length),
-    [RACKS_HEADERS.stale]: String(stale.length),
-    "server-timing": `store;dur=${waited.store}, source;dur=${waited.source}`,
+  const headers: Record<string, string> = {};
+  const onWaited: ResolveOptions["onWaited"] = ({ store, source }) => {
+    headers["server-timing"] = `store;dur=${store}, source;dur=${source}`;
   };
+  const resolution = await service.mapping.resolve(hosts, { waitUntil, fresh, onWaited });
+  const { racks, unknown, stale, failed } = resolution;
+  headers[RACKS_HEADERS.unknown] = String(unknown.length);
+  headers[RACKS_HEADERS.stale] = String(stale.length);
   if (resolution.isGuessed) headers[RACKS_HEADERS.fallback] = "guessed";
 
   if (failed.length > 0) {

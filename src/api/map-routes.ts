@@ -1,4 +1,4 @@
-import { UnavailableError } from "../mapping/cached-mapping.ts";
+import { servable } from "../mapping/cached-mapping.ts";
 import { decodeReload, type ReloadReply } from "../protocol/reload.ts";
 import type { StatusReply } from "../protocol/status.ts";
 import { encodeSwitchMap } from "../protocol/switch-map.ts";
@@ -17,9 +17,7 @@ export async function switchMap({ request, service, waitUntil }: Exchange): Prom
 
 export async function topology({ request, service, waitUntil }: Exchange): Promise<Response> {
   replyForm(request, JSON_ONLY);
-  const view = await service.mapping.getMapView({ waitUntil });
-  if (view.cause !== undefined && view.slots.length === 0) throw new UnavailableError(view.cause);
-  return jsonReply(topologyOf(view));
+  return jsonReply(topologyOf(servable(await service.mapping.getMapView({ waitUntil }))));
 }
 
 export async function reload({ request, service, waitUntil }: Exchange): Promise<Response> {

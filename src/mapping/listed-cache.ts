@@ -84,7 +84,9 @@ export class ListedCache implements RackCache {
     if (!hosts || this.#dropped.size > 2 * MAX_REQUEST_HOSTS) this.#hold({ map: new RackMap() }, NEVER);
   }
 
-  pack(): StoredCache {
+  pack(now: number): StoredCache {
+    // A map this old may have missed reloads that the store has forgotten, and a slower clock would serve it.
+    if (now - this.#loadedAt >= this.lifetimes.stale) this.drop(null);
     this.#storedLoadedAt = this.#loadedAt;
     return {
       map: packMap(this.map),

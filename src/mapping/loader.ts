@@ -5,7 +5,7 @@ import type { Fetched, Tier, WaitUntil } from "./tier.ts";
 
 /** Workers keep work alive for 30 s after a request. */
 const LOAD_MS = 25_000;
-/** A load this far past its deadline has lost its timer, along with the request that began it. */
+/** A load this much later has lost its timer with its request, or is cron's. Either way it is not waited for. */
 const ABANDONED_AFTER_MS = 500;
 /** Workers allow six pending connections. */
 const CONCURRENT_CALLS = 6;
@@ -27,10 +27,10 @@ export class Load<T> {
     this.wake = resolve;
   });
 
-  constructor(units: readonly string[], began: number, deadline: number, generation: number) {
+  constructor(units: readonly string[], began: number, generation: number) {
     this.units = units;
     this.began = began;
-    this.abandonedAt = deadline + ABANDONED_AFTER_MS;
+    this.abandonedAt = began + LOAD_MS + ABANDONED_AFTER_MS;
     this.generation = generation;
   }
 }
@@ -39,7 +39,6 @@ export interface LoadOptions {
   readonly waitUntil: WaitUntil;
   /** Asks now, though a load is in flight or the source is paused. */
   readonly fresh?: boolean;
-  readonly withinMs?: number;
   /** Called when the calls have ended, which may be after the request that began them. */
   readonly afterwards?: () => void;
 }
@@ -64,35 +63,31 @@ export class Loader<T> {
   }
 
   /** The load for each unit: one in flight, a new one, or, during a pause, one that has already failed. */
-  load(units: Iterable<string>, options: LoadOptions): Map<string, Load<T>> {
+  load(units: readonly string[], options: LoadOptions): Map<string, Load<T>> {
     const now = this.#clock.now();
-    const pause = !options.fresh && now < this.pausedUntil ? this.#pause : undefined;
-    const loads = new Map<string, Load<T>>();
-    const missing: string[] = [];
-    for (const unit of units) {
-      const shared = options.fresh || pause ? undefined : this.#inFlight.get(unit);
-      if (shared && this.isValid(shared, now)) loads.set(unit, shared);
-      else missing.push(unit);
+    if (this.#pause && now < this.#pause.until && !options.fresh) {
+      const refused = new Load<T>(units, now, this.#generation);
+      refused.outcome = { fault: this.#pause.cause };
+      return new Map(units.map((unit) => [unit, refused]));
     }
+    const missing = units.filter((unit) => {
+      const shared = this.#inFlight.get(unit);
+      return options.fresh || !shared || !this.isValid(shared, now);
+    });
+    if (missing.length > 0) options.waitUntil(this.loadNow(missing).then(options.afterwards));
+    return new Map(units.map((unit) => [unit, this.#inFlight.get(unit) as Load<T>]));
+  }
 
-    const deadline = now + (options.withinMs ?? LOAD_MS);
+  /** Starts new loads, whatever is in flight or paused, and settles when they have ended. */
+  loadNow(units: readonly string[], withinMs = LOAD_MS): Promise<void> {
+    const now = this.#clock.now();
     const calls: Load<T>[] = [];
-    for (let start = 0; start < missing.length; start += this.tier.unitsPerCall) {
-      const load = new Load<T>(
-        missing.slice(start, start + this.tier.unitsPerCall),
-        now,
-        deadline,
-        this.#generation,
-      );
-      if (pause) load.outcome = { fault: pause.cause };
-      else calls.push(load);
-      for (const unit of load.units) {
-        loads.set(unit, load);
-        if (!pause) this.#inFlight.set(unit, load);
-      }
+    for (let start = 0; start < units.length; start += this.tier.unitsPerCall) {
+      const load = new Load<T>(units.slice(start, start + this.tier.unitsPerCall), now, this.#generation);
+      for (const unit of load.units) this.#inFlight.set(unit, load);
+      calls.push(load);
     }
-    if (calls.length > 0) options.waitUntil(this.#run(calls, deadline).then(options.afterwards));
-    return loads;
+    return this.#run(calls, now + withinMs);
   }
 
   /** False once a reload has voided the load, or it has been abandoned. */
@@ -140,9 +135,11 @@ export class Loader<T> {
   }
 
   #finish(load: Load<T>, outcome: Outcome<T>): void {
-    // A unit that a later load has taken over is that load's to keep.
-    const own = load.units.filter((unit) => this.#inFlight.get(unit) === load);
-    for (const unit of own) this.#inFlight.delete(unit);
+    const own = load.units.filter((unit) => {
+      if (this.#inFlight.get(unit) === load) return this.#inFlight.delete(unit);
+      // A later load has taken the unit over, and its answer must not be overwritten.
+      return (this.tier.get(unit)?.loadedAt ?? Number.NEGATIVE_INFINITY) < load.began;
+    });
     // Copies, because a key cut from a request's text would keep the whole request in memory.
     if (!("fault" in outcome) && own.length > 0) outcome.keep(structuredClone(own), load.began);
     load.outcome = outcome;

@@ -26,6 +26,8 @@ export interface CallOptions {
 export interface ResolveOptions extends CallOptions {
   /** Asks the source now, and fails the hosts that it cannot answer for. */
   readonly fresh?: boolean;
+  /** Told how many milliseconds the lookup spent waiting. */
+  readonly onWaited?: (waited: { readonly store: number; readonly source: number }) => void;
 }
 
 export function lifetimesFrom(options: MappingOptions): Lifetimes {

@@ -12,6 +12,9 @@ export const RELOADS = "reload/";
 /** Requests wait far less; this only ends the call itself. */
 export const STORE_CALL_MS = 8000;
 
+/** A snapshot expires this much sooner than a reload, so that none outlives a reload that it missed. */
+const SNAPSHOT_MARGIN_MS = 12 * 3_600_000;
+
 export class StoreError extends Error {}
 
 /** One source's corner of a store. Every call has a deadline, and every failure is reported once, here. */
@@ -19,7 +22,7 @@ export class StoreLink {
   readonly maxValueBytes: number;
   readonly #store: Store;
   readonly #prefix: string;
-  readonly #ttlSeconds: number;
+  readonly #storedForMs: number;
   readonly #clock: Clock;
   readonly #monitor: Monitor;
 
@@ -31,7 +34,7 @@ export class StoreLink {
     this.maxValueBytes = store.maxValueBytes;
     this.#store = store;
     this.#prefix = `rackmap/${FORMAT_VERSION}/${sourceHash}/`;
-    this.#ttlSeconds = Math.ceil(options.storedForMs / 1000);
+    this.#storedForMs = options.storedForMs;
     this.#clock = options.clock;
     this.#monitor = options.monitor;
   }
@@ -41,7 +44,8 @@ export class StoreLink {
   }
 
   put(name: string, value: string): Promise<void> {
-    return this.#call("write", () => this.#store.put(this.#prefix + name, value, this.#ttlSeconds));
+    const ttlSeconds = Math.ceil((this.#storedForMs - (name === SNAPSHOT ? SNAPSHOT_MARGIN_MS : 0)) / 1000);
+    return this.#call("write", () => this.#store.put(this.#prefix + name, value, ttlSeconds));
   }
 
   async reloadIds(): Promise<string[]> {

@@ -1,18 +1,10 @@
-import type { Clock } from "./clock.ts";
 import type { Addresses } from "./dns-cache.ts";
 import { Inquiry } from "./inquiry.ts";
-import type { Loader, LoadOptions } from "./loader.ts";
-import type { StoreReader } from "./store-reader.ts";
+import type { LoadOptions } from "./loader.ts";
+import type { Tiers } from "./tiers.ts";
 
 /** Past a load's own deadline, so that its failure, which names the cause, is what the caller hears. */
 const REQUEST_MS = 27_000;
-
-export interface VisitParts {
-  readonly racks: Loader<string>;
-  readonly dns: Loader<Addresses> | undefined;
-  readonly store: StoreReader | undefined;
-  readonly clock: Clock;
-}
 
 /** One request's way through the tiers: memory, then the store, then the source. */
 export class Visit {
@@ -20,19 +12,20 @@ export class Visit {
   readonly dns: Inquiry<Addresses> | undefined;
   /** Milliseconds spent waiting. */
   readonly waited = { store: 0, source: 0 };
-  readonly #parts: VisitParts;
+  readonly #tiers: Tiers;
   readonly #options: LoadOptions;
 
-  constructor(parts: VisitParts, options: LoadOptions) {
-    this.racks = new Inquiry(parts.racks, parts.clock, options);
-    this.dns = parts.dns && new Inquiry(parts.dns, parts.clock, options);
-    this.#parts = parts;
+  constructor(tiers: Tiers, options: LoadOptions) {
+    this.racks = new Inquiry(tiers.racks, tiers.clock, options);
+    this.dns = tiers.dns && new Inquiry(tiers.dns, tiers.clock, options);
+    this.#tiers = tiers;
     this.#options = options;
   }
 
   /** Repeats `read`, which puts its questions to the inquiries, until nothing more is worth waiting for. */
   async settle<R>(read: (now: number) => R, isLacking: (reading: R) => boolean): Promise<R> {
-    const { store, clock } = this.#parts;
+    const { shared, clock } = this.#tiers;
+    const store = shared?.reader;
     const { waitUntil, fresh } = this.#options;
     const deadline = clock.now() + REQUEST_MS;
     const inquiries = this.dns ? [this.racks, this.dns] : [this.racks];
@@ -63,8 +56,8 @@ export class Visit {
   }
 
   async #timed(tier: "store" | "source", wait: Promise<unknown>): Promise<void> {
-    const began = this.#parts.clock.now();
+    const began = this.#tiers.clock.now();
     await wait;
-    this.waited[tier] += this.#parts.clock.now() - began;
+    this.waited[tier] += this.#tiers.clock.now() - began;
   }
 }

@@ -1,4 +1,5 @@
-import { CachedDNSToSwitchMapping, UnavailableError } from "../../src/mapping/cached-mapping.ts";
+import { CachedDNSToSwitchMapping } from "../../src/mapping/cached-mapping.ts";
+import { UnavailableError } from "../../src/mapping/unavailable-error.ts";
 import { DAY, FakeTime, HOUR, MINUTE, SECOND } from "./fake-time.ts";
 import { Model } from "./model.ts";
 import { Inventory } from "./stand-in-sources.ts";
