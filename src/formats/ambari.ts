@@ -17,7 +17,8 @@ export const ambari: Format = {
   recognises(head) {
     if (head.some(({ text }) => OUR_SECTION.test(text))) return true;
     const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => text.trim());
-    return resemblesMap(lines.map((line) => (line.includes("=") ? split(line) : [line, ""])));
+    const entries = lines.filter((line) => line.includes("="));
+    return entries.length > lines.length / 2 && resemblesMap(entries.map(split));
   },
 
   async read(text, builder) {

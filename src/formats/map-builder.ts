@@ -15,6 +15,8 @@ export type Origin = number | string;
 /** Later faults name only their line, so that a map of nothing but faults still fits in memory. */
 const MAX_EXPLAINED_FAULTS = 10_000;
 const MAX_REMEMBERED_RACKS = 20_000;
+/** The host in "dn2,/r2" or "dn2:" has an entry, though a faulty one, and so is not unknown. */
+const HOST_BEFORE_A_SLIP = /^["']?([\w.-]+)(?:[,;="']|:(?![\w:])|\/(?!\d+$))/;
 
 /** Fills a RackMap by the rules that every format shares. */
 export class MapBuilder {
@@ -36,7 +38,10 @@ export class MapBuilder {
   addWritten(host: string, place: Place, line: number): string | undefined {
     const key = entryKey(host);
     if (key === undefined) {
-      this.problems.error(`${quote(host)} is not a host name, an address or a subnet`, line);
+      const fault = `${quote(host)} is not a host name, an address or a subnet`;
+      const meant = entryKey(HOST_BEFORE_A_SLIP.exec(host)?.[1] ?? "");
+      if (meant === undefined) this.problems.error(fault, line);
+      else this.add(meant, { fault }, line);
       return undefined;
     }
     if (isSubnet(key) && !key.startsWith(`${interfaceKey(host)}/`)) {
@@ -141,10 +146,9 @@ export class MapBuilder {
   }
 
   #fault(message: string, origin: Origin): Fault {
+    const cause = ++this.#faults > MAX_EXPLAINED_FAULTS ? "faulty entry" : message;
     // Joined rather than added, which would keep the parts as well.
-    const fault = [nameOf(origin), ++this.#faults > MAX_EXPLAINED_FAULTS ? "faulty entry" : message].join(
-      ": ",
-    );
+    const fault = [nameOf(origin), cause].join(": ");
     if (typeof origin === "number") this.problems.error(message, origin);
     else this.problems.error(fault);
     return { fault };

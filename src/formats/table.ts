@@ -11,7 +11,7 @@ import { resemblesMap, SAMPLE_SIZE } from "./resemblance.ts";
 const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
 const PLAIN_KEY = `(?:${OCTET}\\.){3}${OCTET}|[a-z][a-z0-9_-]{0,62}(?:\\.[a-z0-9_-]{1,30}){0,6}`;
 /** Nearly every line: a host already spelled as its key, which spares it the name rules, and a path. */
-const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(/[!-~]*\\w)$`);
+const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(/[\\w./%-]*\\w)$`);
 const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
 const WORDS = /^\p{Lu}\p{L}*:?\s[^/]*$/u;
 const RULE = /^[-=\s]+$/;
@@ -63,16 +63,14 @@ function isHeading(line: string): boolean {
 
 function columnsOf(line: string): { hosts: [string] | [string, string]; rack: string } {
   const [first = "", ...rest] = withoutTrailingComment(line).trim().split(/\s+/);
-  const [second = "", ...afterSecond] = rest;
+  const [second = "", third = ""] = rest;
   const isPair =
-    afterSecond.length > 0 &&
     !second.startsWith("/") &&
     (interfaceKey(first) !== undefined || interfaceKey(second) !== undefined) &&
-    // "10.0.0.1 Rack 1" is a rack with a space in it.
-    !/^rack$/i.test(second) &&
-    /^\/|\p{L}/u.test(afterSecond[0] as string);
+    // "10.0.0.1 Row A" is a rack with a space in it.
+    (/^\/|^r(?:ack)?[-_]?\d/i.test(third) || (/[\d.]/.test(second) && /\p{L}/u.test(third)));
   return isPair
-    ? { hosts: [first, second], rack: afterSecond.join(" ") }
+    ? { hosts: [first, second], rack: rest.slice(1).join(" ") }
     : { hosts: [first], rack: rest.join(" ") };
 }
 
@@ -85,6 +83,7 @@ function readEntry(line: string, number: number, builder: MapBuilder): void {
   if (/[^\S \t]/.test(line)) warn("Hadoop's TableMapping splits columns at plain spaces and tabs only");
   if (!isFault(place) && !rack.startsWith("/")) warn("Hadoop refuses a rack with no leading slash");
   if (!isFault(place) && rack.endsWith("/")) warn("the trailing slash of a rack is dropped");
+  if (!isFault(place) && /#|[,;]$/.test(rack)) warn("a # or a last comma or semicolon is part of the rack");
 
   if (hosts.length === 2) {
     warn("Hadoop's TableMapping drops a line of three columns");

@@ -52,6 +52,11 @@ describe("tables", () => {
     ["dn2 /a//b", "dn2", "empty segment"],
     ["dn2 /rack 2", "dn2", "white space"],
     ["10.0.0.2 Rack 2", "10.0.0.2", "not one rack"],
+    ["10.0.0.2 Row A", "10.0.0.2", "not one rack"],
+    ["dn2,/r2", "dn2", "not a host name"],
+    ["dn2=/r2", "dn2", "not a host name"],
+    ["dn2: /r2", "dn2", "not a host name"],
+    ["dn2/r2", "dn2", "not a host name"],
     ["dn2 10.0.0.2", "dn2", "missing"],
     ["dn2 dn2.example.com /r2", "dn2.example.com", "not one rack"],
     ["10.0.0.2 dn2 /r2 extra", "dn2", "white space"],
@@ -74,6 +79,7 @@ describe("tables", () => {
 
   test.each([
     ["dn3 /r3 # new", "trailing comment"],
+    ["dn3 /r3#new", "part of the rack"],
     ["dn3 r3", "leading slash"],
     ["dn3 /dc1/r3", "depth 2 and most racks have 1"],
     ["dn1 /r1", "listed already (line 1)"],
