@@ -9,11 +9,19 @@ import { decodeAscii, decodeUtf8 } from "./utf8.ts";
 const MAX_SHORT_TEXT = 127;
 /** Below this many strings, one call to the runtime's encoder costs more than it saves. */
 const MIN_BULK = 8;
+/**
+ * Strings encoded or decoded at once. More would put the work in V8's large-object space, which is several
+ * times slower, and would let one string that is not short ASCII slow down more of the others.
+ */
+const BATCH = 512;
 
 export function writeTextArray(out: DataOutput, strings: readonly string[]): void {
   out.writeInt(strings.length);
-  if (strings.length >= MIN_BULK && tryWriteShortAscii(out, strings)) return;
-  for (const string of strings) Text.writeString(out, string);
+  for (let first = 0; first < strings.length; first += BATCH) {
+    const batch = strings.slice(first, first + BATCH);
+    if (batch.length >= MIN_BULK && tryWriteShortAscii(out, batch)) continue;
+    for (const string of batch) Text.writeString(out, string);
+  }
 }
 
 /** Copies all the strings at once, each after a gap of one byte, then fills the gaps with their lengths. */
@@ -34,7 +42,11 @@ function tryWriteShortAscii(out: DataOutput, strings: readonly string[]): boolea
 
 /** Where each element's UTF-8 lies in `input.bytes`: start, end, start, end, and so on. */
 export function readTextSpans(input: DataInput): number[] {
-  const spans = new Array<number>(2 * input.readCount(1));
+  return takeSpans(input, input.readCount(1));
+}
+
+function takeSpans(input: DataInput, count: number): number[] {
+  const spans = new Array<number>(2 * count);
   for (let i = 0; i < spans.length; i += 2) {
     spans[i] = takeText(input);
     spans[i + 1] = input.offset;
@@ -43,15 +55,17 @@ export function readTextSpans(input: DataInput): number[] {
 }
 
 export function readTextArray(input: DataInput): string[] {
-  const spans = readTextSpans(input);
-  const first = spans[0] ?? input.offset;
-  // One-byte lengths are ASCII too, so the usual array decodes as a single string.
-  const whole = decodeAscii(input.bytes, first, input.offset);
-  const strings = new Array<string>(spans.length / 2);
-  for (let i = 0; i < strings.length; i++) {
-    const start = spans[2 * i] as number;
-    const end = spans[2 * i + 1] as number;
-    strings[i] = whole?.slice(start - first, end - first) ?? decodeUtf8(input.bytes, start, end);
+  const strings = new Array<string>(input.readCount(1));
+  for (let done = 0; done < strings.length; ) {
+    const base = input.offset;
+    const spans = takeSpans(input, Math.min(BATCH, strings.length - done));
+    // One-byte lengths are ASCII too, so the usual batch decodes as a single string.
+    const batch = decodeAscii(input.bytes, base, input.offset);
+    for (let i = 0; i < spans.length; i += 2) {
+      const start = spans[i] as number;
+      const end = spans[i + 1] as number;
+      strings[done++] = batch?.slice(start - base, end - base) ?? decodeUtf8(input.bytes, start, end);
+    }
   }
   return strings;
 }

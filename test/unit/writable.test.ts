@@ -63,6 +63,16 @@ describe("Text in bulk", () => {
     fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
+  test("a long list keeps its order when only some stretches are short ASCII", () => {
+    const strings = Array.from({ length: 2051 }, (_, i) => `dn${i}`)
+      .with(600, "é")
+      .with(1535, "a".repeat(128));
+    const out = new DataOutput();
+    writeTextArray(out, strings);
+    expect(out.toBytes()).toEqual(serialize(textArray(strings)));
+    expect(readTextArray(new DataInput(out.toBytes()))).toEqual(strings);
+  });
+
   test("spans point into the input", () => {
     expect(readTextSpans(new DataInput(serialize(textArray(["ab", "", "é"]))))).toEqual([5, 7, 8, 8, 9, 11]);
   });
