@@ -3,7 +3,8 @@ import { CachedDNSToSwitchMapping } from "./mapping/cached-mapping.ts";
 import type { Failure } from "./mapping/monitor.ts";
 import type { Dns, Source } from "./mapping/source.ts";
 import type { Store } from "./mapping/store.ts";
-import { type Env, readSettings, SettingError, type Settings } from "./settings.ts";
+import { SettingError } from "./setting-error.ts";
+import { type Env, readSettings, type Settings } from "./settings.ts";
 import { bundledSource } from "./sources/bundled.ts";
 import { dnsOverHttps } from "./sources/dns.ts";
 import { fileSource } from "./sources/file.ts";
@@ -11,6 +12,9 @@ import { httpSource } from "./sources/http.ts";
 import { netboxSource } from "./sources/netbox.ts";
 import { kvStore } from "./stores/kv.ts";
 import { upstashStore } from "./stores/upstash.ts";
+
+/** How often a long-lived process does what wrangler.toml's cron trigger does for the Worker. */
+export const REFRESH_EVERY_MS = 20 * 60_000;
 
 /** What an entry point has that settings cannot say. */
 export interface Platform {
@@ -78,7 +82,7 @@ function storeFrom({
   return CACHE && kvStore(CACHE);
 }
 
-function dnsFrom(
+export function dnsFrom(
   { DNS_URL: url, SOURCE_TIMEOUT_MS: timeoutMs }: Settings,
   { systemDns }: Platform,
 ): Dns | undefined {

@@ -2,7 +2,8 @@ import type { ExecutionContext, Hono } from "hono";
 import { createApp } from "./api/app.ts";
 import type { Service } from "./api/exchange.ts";
 import { createService, type Platform } from "./config.ts";
-import { type Env, SettingError } from "./settings.ts";
+import { SettingError } from "./setting-error.ts";
+import type { Env } from "./settings.ts";
 
 export interface RackmapWorker {
   fetch(request: Request, env: Env, context?: ExecutionContext): Response | Promise<Response>;

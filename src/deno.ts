@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import process from "node:process";
+import { REFRESH_EVERY_MS } from "./config.ts";
 import { createWorker } from "./create-worker.ts";
 
 declare const Deno: {
@@ -9,8 +10,6 @@ declare const Deno: {
   ): void;
 };
 
-const REFRESH_MS = 20 * 60_000;
-
 const { env } = process;
 const worker = createWorker({
   bundledMap: readFileSync(new URL("../topology.data", import.meta.url), "utf8"),
@@ -19,4 +18,4 @@ const worker = createWorker({
 Deno.serve({ hostname: env.HOST ?? "127.0.0.1", port: Number(env.PORT ?? 8787) }, (request) =>
   worker.fetch(request, env),
 );
-setInterval(() => worker.scheduled(undefined, env).catch(console.error), REFRESH_MS);
+setInterval(() => worker.scheduled(undefined, env).catch(console.error), REFRESH_EVERY_MS);

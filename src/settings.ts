@@ -1,14 +1,12 @@
 import * as v from "valibot";
 import { checkRackTemplate } from "./formats/rack-template.ts";
+import { SettingError } from "./setting-error.ts";
 import type { Fetch } from "./sources/upstream.ts";
 import type { KvBinding } from "./stores/kv.ts";
 import { rackPath } from "./topology/rack.ts";
 
 /** Worker variables, secrets and bindings, or the environment on Deno and Node. */
 export type Env = Readonly<Record<string, unknown>>;
-
-/** A setting is bad or missing. The message names it, and never quotes it. */
-export class SettingError extends Error {}
 
 const YEAR_SECONDS = 31_536_000;
 

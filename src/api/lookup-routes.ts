@@ -4,7 +4,7 @@ import { decodeHosts, hostsInText } from "../protocol/hosts.ts";
 import { hostsOf, placementOf } from "../protocol/placement.ts";
 import { decodePlacementRequest, encodePlacementReply } from "../protocol/placement-forms.ts";
 import { Problem } from "../protocol/problem.ts";
-import { encodeRacks, RACKS_HEADERS, type RacksReply } from "../protocol/racks.ts";
+import { encodeRacks, failureOf, RACKS_HEADERS, type RacksReply, unknownHostsOf } from "../protocol/racks.ts";
 import type { HostList } from "../topology/host-list.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import { authorize } from "./access.ts";
@@ -66,26 +66,15 @@ async function lookUp(
     headers["server-timing"] = `store;dur=${store}, source;dur=${source}`;
   };
   const resolution = await service.mapping.resolve(hosts, { waitUntil, fresh, onWaited });
-  const { racks, unknown, stale, failed } = resolution;
+  const { unknown, stale, failed } = resolution;
   headers[RACKS_HEADERS.unknown] = String(unknown.length);
   headers[RACKS_HEADERS.stale] = String(stale.length);
   if (resolution.isGuessed) headers[RACKS_HEADERS.fallback] = "guessed";
 
   if (failed.length > 0) {
     headers["retry-after"] = String(service.mapping.retryAfterSeconds);
-    const detail = `no answer for ${someOf(failed)}: ${resolution.cause}`;
-    throw new Problem(503, detail, { headers, members: { failed, racks, unknown, stale } });
+    throw failureOf(resolution, headers);
   }
-  if (strict && unknown.length > 0) {
-    throw new Problem(422, `the source has no rack for ${someOf(unknown)}`, {
-      headers,
-      members: { unknown },
-    });
-  }
+  if (strict && unknown.length > 0) throw unknownHostsOf(resolution, headers);
   return { resolution, headers };
-}
-
-function someOf(hosts: readonly string[]): string {
-  const first = JSON.stringify(hosts[0]?.slice(0, 300));
-  return hosts.length === 1 ? first : `${first} and ${hosts.length - 1} more`;
 }

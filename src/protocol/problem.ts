@@ -47,10 +47,13 @@ export class Problem extends Error {
     this.extras = extras;
   }
 
-  toResponse(): Response {
+  toJSON(): ProblemBody {
     const { status, message: detail, extras } = this;
-    const body: ProblemBody = { title: PROBLEM_TITLES[status], status, detail, ...extras.members };
-    const headers = { ...extras.headers, "content-type": PROBLEM_TYPE, "cache-control": "no-store" };
-    return new Response(JSON.stringify(body), { status, headers });
+    return { title: PROBLEM_TITLES[status], status, detail, ...extras.members };
+  }
+
+  toResponse(): Response {
+    const headers = { ...this.extras.headers, "content-type": PROBLEM_TYPE, "cache-control": "no-store" };
+    return new Response(JSON.stringify(this), { status: this.status, headers });
   }
 }

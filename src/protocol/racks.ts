@@ -1,7 +1,9 @@
 import * as v from "valibot";
+import type { Resolution } from "../topology/resolution.ts";
 import { DataOutput, readTextArray, writeTextArray } from "../writable/index.ts";
 import { parseJson, readWritable, validate } from "./decoding.ts";
 import type { Body, Form } from "./forms.ts";
+import { Problem } from "./problem.ts";
 
 const list = (description: string) => v.pipe(v.array(v.string()), v.description(description));
 
@@ -34,4 +36,23 @@ export function decodeRacks(bytes: Uint8Array, form: Exclude<Form, "text">): Rac
     unknown: readTextArray(input),
     stale: readTextArray(input),
   }));
+}
+
+/** The reply when some host failed. */
+export function failureOf(
+  { failed, racks, unknown, stale, cause }: Resolution,
+  headers?: Record<string, string>,
+): Problem {
+  const members = { failed, racks, unknown, stale };
+  return new Problem(503, `no answer for ${someOf(failed)}: ${cause}`, { headers, members });
+}
+
+/** The reply to a strict lookup when some host is unknown. */
+export function unknownHostsOf({ unknown }: Resolution, headers: Record<string, string>): Problem {
+  return new Problem(422, `the source has no rack for ${someOf(unknown)}`, { headers, members: { unknown } });
+}
+
+function someOf(hosts: readonly string[]): string {
+  const first = JSON.stringify(hosts[0]?.slice(0, 300));
+  return hosts.length === 1 ? first : `${first} and ${hosts.length - 1} more`;
 }

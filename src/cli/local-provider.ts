@@ -1,0 +1,41 @@
+import process from "node:process";
+import { RackmapError } from "../client/error.ts";
+import { dnsFrom } from "../config.ts";
+import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
+import { hostsOf, placementOf } from "../protocol/placement.ts";
+import { failureOf } from "../protocol/racks.ts";
+import { topologyOf } from "../protocol/topology.ts";
+import { readSettings } from "../settings.ts";
+import type { Resolution } from "../topology/resolution.ts";
+import { readMapFile } from "./map-file.ts";
+import type { RacksProvider } from "./racks-provider.ts";
+import { systemDns } from "./system-dns.ts";
+
+/** The service's own mapping over one file, with the settings that bear on its answers. */
+export async function localProvider(path: string): Promise<RacksProvider> {
+  const { RACK_PATH, DEFAULT_RACK, DNS_URL } = process.env;
+  const settings = readSettings({ RACK_PATH, DEFAULT_RACK, DNS_URL });
+  const listing = await readMapFile(path, { rackPath: settings.RACK_PATH });
+  const mapping = new CachedDNSToSwitchMapping({
+    source: { description: path, identity: path, list: async () => listing },
+    dns: dnsFrom(settings, { systemDns }),
+    defaultRack: settings.DEFAULT_RACK,
+  });
+
+  async function answered(hosts: readonly string[]): Promise<Resolution> {
+    const resolution = await mapping.resolve(hosts);
+    if (resolution.failed.length === 0) return resolution;
+    const problem = failureOf(resolution).toJSON();
+    throw new RackmapError("unavailable", problem.detail, problem);
+  }
+
+  return {
+    async resolve(hosts) {
+      const { racks, unknown, stale, isGuessed = false } = await answered(hosts);
+      return { racks: racks as string[], unknown, stale, guessed: isGuessed };
+    },
+    placement: async (request) =>
+      placementOf(request, await answered(hostsOf(request)), (host) => mapping.machineOf(host)),
+    topology: async () => topologyOf(await mapping.getMapView()),
+  };
+}

@@ -1,0 +1,29 @@
+import { CommandError, EXIT, type ExitCode, parse } from "./command.ts";
+import { hostsFrom } from "./input.ts";
+import { count, printJson, tell } from "./output.ts";
+import { serviceClient } from "./racks-provider.ts";
+
+export const help = `Examples:
+  rackmap reload dn1.example.com dn2.example.com
+  rackmap reload --all
+
+Usage: rackmap reload HOST... | --all
+Drops cached answers, so that the source is asked again. RACKMAP_TOKEN must be the admin token.
+
+  --url URL        The service (default: RACKMAP_URL)
+  --json           Print JSON`;
+
+export async function run(args: string[]): Promise<ExitCode> {
+  const { values, positionals } = parse(args, {
+    url: { type: "string" },
+    all: { type: "boolean" },
+    json: { type: "boolean" },
+  });
+  if (values.all && positionals.length > 0) throw new CommandError("give hosts or --all, not both");
+  const client = serviceClient(values.url);
+  const hosts = values.all ? "all" : await hostsFrom(positionals);
+  await client.reload(hosts);
+  if (values.json) printJson({ reloaded: hosts === "all" ? hosts : hosts.length });
+  else tell(`reloaded ${hosts === "all" ? "every host" : count(hosts.length, "host")}`);
+  return EXIT.fine;
+}

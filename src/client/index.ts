@@ -1,0 +1,13 @@
+export type { BlockVerdict, PlacementReply, PlacementRequest } from "../protocol/placement.ts";
+export type { StatusReply } from "../protocol/status.ts";
+export type { TopologyNode, TopologyReply } from "../protocol/topology.ts";
+export type { Policy } from "../topology/placement.ts";
+export {
+  type CallOptions,
+  type ClientOptions,
+  type LookupOptions,
+  RackmapClient,
+  type Racks,
+} from "./client.ts";
+export { RackmapError, type RackmapErrorKind } from "./error.ts";
+export type { ClientFetch } from "./transport.ts";
