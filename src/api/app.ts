@@ -7,6 +7,7 @@ import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { authorize } from "./access.ts";
 import { jsonReply, type Service } from "./exchange.ts";
 import { openApiDocument } from "./openapi.ts";
+import { PAGE } from "./page.generated.ts";
 import { ROUTES } from "./routes.ts";
 
 /** The HTTP API. Given an error in place of a service, as for a bad setting, its routes answer 500 with it. */
@@ -22,6 +23,7 @@ export function createApp(service: Service | Error): Hono {
       return handle({ request: c.req, service, waitUntil: waitUntilOf(c) });
     });
   }
+  app.get("/", (c) => c.html(PAGE.html, 200, { "content-security-policy": PAGE.policy }));
   app.get("/openapi.json", () => jsonReply(openApiDocument()));
 
   app.notFound((c) => {

@@ -1,0 +1,18 @@
+// npm run bench -- [part...]: prints the tables of docs/performance.md.
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { cold } from "./cold.ts";
+import { spellings, warm } from "./warm.ts";
+import { writable } from "./writable.ts";
+
+const PARTS: Record<string, (folder: string) => Promise<void>> = { warm, spellings, cold, writable };
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+for (const name of chosen) {
+  const part = PARTS[name];
+  if (!part) throw new Error(`the parts are ${Object.keys(PARTS).join(", ")}`);
+  const folder = mkdtempSync(join(tmpdir(), "rackmap-bench-"));
+  await part(folder).finally(() => rmSync(folder, { recursive: true }));
+}
