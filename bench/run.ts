@@ -2,11 +2,22 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { bundle } from "./bundle.ts";
 import { cold } from "./cold.ts";
+import { commands } from "./commands.ts";
+import { scaling } from "./scaling.ts";
 import { spellings, warm } from "./warm.ts";
 import { writable } from "./writable.ts";
 
-const PARTS: Record<string, (folder: string) => Promise<void>> = { warm, spellings, cold, writable };
+const PARTS: Record<string, (folder: string) => Promise<void>> = {
+  warm,
+  spellings,
+  cold,
+  writable,
+  bundle,
+  commands,
+  scaling,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);

@@ -1,16 +1,17 @@
 // Builds the package: the library as modules with types, and the command as a bundle, which starts faster.
 import { execFileSync } from "node:child_process";
-import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build, transform } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
   stdio: "inherit",
 });
 
-const { metafile } = await build({
+const { metafile, outputFiles } = await build({
   entryPoints: { rackmap: "src/cli/main.ts" },
   outdir: "dist/cli",
+  outExtension: { ".js": ".cjs" },
   bundle: true,
   splitting: true,
   minify: true,
@@ -20,11 +21,14 @@ const { metafile } = await build({
   mainFields: ["module", "main"],
   target: "node20",
   metafile: true,
-  // For the CommonJS packages in the bundle.
-  banner: {
-    js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
-  },
+  write: false,
 });
+// Node starts CommonJS in half the time, but esbuild splits only ES modules. So each piece is converted.
+mkdirSync("dist/cli");
+for (const { path, text } of outputFiles) {
+  const { code } = await transform(text, { format: "cjs", minify: true, supported: { "dynamic-import": false } });
+  writeFileSync(path, code, { mode: 0o755 });
+}
 
 const packages = Object.keys(metafile.inputs).flatMap(
   (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],

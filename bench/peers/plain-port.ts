@@ -2,7 +2,7 @@
 import { Hono } from "hono";
 
 interface Kv {
-  get(key: string): Promise<string | null>;
+  get(keys: string[]): Promise<Map<string, string | null>>;
   put(key: string, value: string): Promise<void>;
 }
 
@@ -11,12 +11,13 @@ const cache = new Map<string, string>();
 export default new Hono<{ Bindings: { CACHE: Kv; SOURCE_URL: string } }>().post("/v1/resolve", async (c) => {
   const { hosts } = (await c.req.json()) as { hosts: string[] };
   const uncached = (): string[] => hosts.filter((host) => !cache.has(host));
-  await Promise.all(
-    uncached().map(async (host) => {
-      const rack = await c.env.CACHE.get(host);
-      if (rack) cache.set(host, rack);
-    }),
+  // In bulk, a hundred keys a call, which is KV's quickest way.
+  const wanted = uncached();
+  const reads = Array.from({ length: Math.ceil(wanted.length / 100) }, (_, index) =>
+    c.env.CACHE.get(wanted.slice(index * 100, index * 100 + 100)),
   );
+  for (const found of await Promise.all(reads))
+    for (const [host, rack] of found) if (rack) cache.set(host, rack);
   const missing = uncached();
   if (missing.length > 0) {
     const response = await fetch(c.env.SOURCE_URL, {

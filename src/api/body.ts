@@ -1,6 +1,6 @@
 import { concatBytes } from "@noble/hashes/utils.js";
+import { announcedCount } from "../protocol/decode-hosts.ts";
 import { checkHostCount } from "../protocol/decoding.ts";
-import { announcedCount } from "../protocol/hosts.ts";
 import { Problem } from "../protocol/problem.ts";
 import { MAX_REQUEST_BYTES, MIB } from "../topology/limits.ts";
 

@@ -1,8 +1,8 @@
 import type { ResolveOptions } from "../mapping/options.ts";
+import { decodeHosts, hostsInText } from "../protocol/decode-hosts.ts";
 import { checkHostCount } from "../protocol/decoding.ts";
-import { decodeHosts, hostsInText } from "../protocol/hosts.ts";
-import { hostsOf, placementOf } from "../protocol/placement.ts";
 import { decodePlacementRequest, encodePlacementReply } from "../protocol/placement-forms.ts";
+import { hostsOf, placementOf } from "../protocol/placement-of.ts";
 import { Problem } from "../protocol/problem.ts";
 import { encodeRacks, failureOf, RACKS_HEADERS, type RacksReply, unknownHostsOf } from "../protocol/racks.ts";
 import type { HostList } from "../topology/host-list.ts";

@@ -2,7 +2,7 @@ import { servable } from "../mapping/cached-mapping.ts";
 import { decodeReload, type ReloadReply } from "../protocol/reload.ts";
 import type { StatusReply } from "../protocol/status.ts";
 import { encodeSwitchMap } from "../protocol/switch-map.ts";
-import { topologyOf } from "../protocol/topology.ts";
+import { topologyOf } from "../protocol/topology-of.ts";
 import { readBody, wordCounter } from "./body.ts";
 import { type Exchange, jsonReply, reply } from "./exchange.ts";
 import { ALL_FORMS } from "./lookup-routes.ts";

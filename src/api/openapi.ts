@@ -1,11 +1,13 @@
 import { toJsonSchemaDefs } from "@valibot/to-json-schema";
 import type { GenericSchema } from "valibot";
 import { type Form, MEDIA_TYPES } from "../protocol/forms.ts";
+import { HostArray } from "../protocol/hosts.ts";
 import { PROBLEM_TITLES, PROBLEM_TYPE, ProblemBody, type ProblemStatus } from "../protocol/problem.ts";
 import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { TopologyNode } from "../protocol/topology.ts";
 import { ROUTES, type Route } from "./routes.ts";
 
+const STRINGS = { type: "array", items: { type: "string" } } as const;
 const LOOKUP_HEADERS = {
   [RACKS_HEADERS.unknown]: { description: "How many hosts are unknown.", schema: { type: "integer" } },
   [RACKS_HEADERS.stale]: { description: "How many hosts are stale.", schema: { type: "integer" } },
@@ -37,6 +39,7 @@ export function openApiDocument(): object {
         target: "draft-2020-12",
         // Rules across fields have no JSON Schema.
         ignoreActions: ["check"],
+        overrideSchema: ({ valibotSchema }) => (valibotSchema === HostArray ? STRINGS : undefined),
         overrideRef: ({ referenceId }) => reference(referenceId).$ref,
       }),
     },
@@ -77,10 +80,7 @@ function parameters({ forms, isLookup, takes }: Route): object[] {
     description,
     schema,
   });
-  const hosts = query("host", "Each may be several, separated by commas.", {
-    type: "array",
-    items: { type: "string" },
-  });
+  const hosts = query("host", "Each may be several, separated by commas.", STRINGS);
   return [
     isLookup && !takes && { ...hosts, required: true },
     isLookup && query("strict", "Makes an unknown host a 422.", { type: "boolean" }),

@@ -6,6 +6,7 @@ import {
   type ReportedBlock,
   type Toll,
 } from "../topology/audit.ts";
+import { detached } from "../topology/detached.ts";
 import { POLICIES } from "../topology/placement.ts";
 import { CommandError, EXIT, type ExitCode, oneFile, oneOf, parse, wholeNumber } from "./command.ts";
 import { nameOf, open } from "./input.ts";
@@ -84,8 +85,7 @@ class DataNodes {
     for (const { replicas } of blocks)
       for (const { host } of replicas) if (!this.#racks.has(host)) unseen.add(host);
     if (unseen.size === 0) return;
-    // Copies, because slices of the report's text would keep it in memory.
-    const hosts = structuredClone([...unseen]);
+    const hosts = detached([...unseen]);
     const { racks, unknown, stale } = await this.#provider.resolve(hosts);
     for (const [index, host] of hosts.entries()) this.#racks.set(host, racks[index] as string);
     for (const host of unknown) this.#racks.set(host, null);

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import process from "node:process";
 import { splitHosts } from "../protocol/hosts.ts";
 import { CommandError } from "./command.ts";
 

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { MapError } from "../formats/map-error.ts";
 import { readMap } from "../formats/read-map.ts";
 import { readSettings } from "../settings.ts";
@@ -54,18 +53,18 @@ async function examine(file: string): Promise<Findings> {
   if (read instanceof MapError)
     return { entries: 0, racks: 0, problems: [error(read.message)], problemCount: 1 };
 
-  const { map, format } = read;
+  const { map, format, notes } = read;
   const racks = new Set<string>();
   for (const [, place] of map.entries()) if (place !== null && !isFault(place)) racks.add(place);
   const depths = [...new Set(Array.from(racks, rackDepth))].sort((a, b) => a - b);
   const mixed =
     depths.length > 1 ? [error(`the racks have depths ${depths.join(" and ")}; Hadoop takes only one`)] : [];
-  const problemCount = map.problemCount + mixed.length;
+  const problemCount = map.problemCount + mixed.length + notes.length;
   return {
     format,
     entries: map.size,
     racks: racks.size,
-    problems: [...map.problems, ...mixed],
+    problems: [...map.problems, ...mixed, ...notes],
     problemCount,
   };
 }

@@ -1,15 +1,12 @@
-import process from "node:process";
 import { RackmapError } from "../client/error.ts";
-import { dnsFrom } from "../config.ts";
 import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
-import { hostsOf, placementOf } from "../protocol/placement.ts";
+import { hostsOf, placementOf } from "../protocol/placement-of.ts";
 import { failureOf } from "../protocol/racks.ts";
-import { topologyOf } from "../protocol/topology.ts";
+import { topologyOf } from "../protocol/topology-of.ts";
 import { readSettings } from "../settings.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import { readMapFile } from "./map-file.ts";
 import type { RacksProvider } from "./racks-provider.ts";
-import { systemDns } from "./system-dns.ts";
 
 /** The service's own mapping over one file, with the settings that bear on its answers. */
 export async function localProvider(path: string): Promise<RacksProvider> {
@@ -18,7 +15,10 @@ export async function localProvider(path: string): Promise<RacksProvider> {
   const listing = await readMapFile(path, { rackPath: settings.RACK_PATH });
   const mapping = new CachedDNSToSwitchMapping({
     source: { description: path, identity: path, list: async () => listing },
-    dns: dnsFrom(settings, { systemDns }),
+    // Loaded only if needed, since it brings every source and store with it.
+    dns: DNS_URL
+      ? (await import("../config.ts")).dnsFrom(settings, await import("./system-dns.ts"))
+      : undefined,
     defaultRack: settings.DEFAULT_RACK,
   });
 

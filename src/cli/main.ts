@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import process from "node:process";
 import manifest from "../../package.json" with { type: "json" };
 import { RackmapError } from "../client/error.ts";
 import { SettingError } from "../setting-error.ts";
@@ -71,4 +70,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   // A reader such as `head` may leave early; the verdict stands.
   if (error.code !== "EPIPE") process.exit(report(new CommandError(`cannot write: ${error.message}`)));
 });
-process.exitCode = await main(process.argv.slice(2)).catch(report);
+main(process.argv.slice(2))
+  .catch(report)
+  .then((code) => {
+    process.exitCode = code;
+  });

@@ -1,5 +1,3 @@
-import process from "node:process";
-
 const PROGRESS_GAP_MS = 250;
 const CLEAR_LINE = "\r\u001b[K";
 let progressAt = Date.now();

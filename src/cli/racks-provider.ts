@@ -1,4 +1,3 @@
-import process from "node:process";
 import { RackmapClient } from "../client/client.ts";
 import { CommandError } from "./command.ts";
 import { nodeFetch } from "./node-fetch.ts";

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import process from "node:process";
 import { serve } from "@hono/node-server";
 import { createApp } from "../api/app.ts";
 import { createService, REFRESH_EVERY_MS } from "../config.ts";

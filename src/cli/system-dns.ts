@@ -1,10 +1,10 @@
+import { lookup } from "node:dns/promises";
 import type { Dns } from "../mapping/source.ts";
 import { hostKey } from "../topology/host-key.ts";
 
 /** The operating system's resolver, hosts file included, as Hadoop uses it. */
 export const systemDns: Dns = {
   async addressesOf(name) {
-    const { lookup } = await import("node:dns/promises");
     try {
       return (await lookup(name, { all: true })).flatMap(({ address }) => hostKey(address) ?? []);
     } catch (error) {

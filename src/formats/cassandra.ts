@@ -84,13 +84,13 @@ function readProperty(
   let host = property.key;
   let value = withoutTrailingComment(property.value);
   if (value !== property.value) {
-    builder.problems.warnOnce(
+    builder.problems.noteOnce(
       "Cassandra takes a trailing comment for part of the rack (first seen here)",
       line,
     );
   }
   if (property.separatorChar === ":" && value.includes("=")) {
-    builder.problems.warnOnce("Cassandra needs each colon of a key written as \\: (first seen here)", line);
+    builder.problems.noteOnce("Cassandra needs each colon of a key written as \\: (first seen here)", line);
     host += `:${value.slice(0, value.indexOf("="))}`;
     value = value.slice(value.indexOf("=") + 1);
   }

@@ -1,4 +1,3 @@
-import { SAXParser } from "sax";
 import { MAX_TREE_MAP_BYTES } from "../topology/limits.ts";
 import { AlternatingPairs } from "./alternating-pairs.ts";
 import { placeOf } from "./entry.ts";
@@ -15,6 +14,7 @@ export const cloudera: Format = {
 
   async read(text, builder) {
     const pairs = new AlternatingPairs(builder);
+    const { SAXParser } = await import("sax");
     const parser = new SAXParser(true);
     let hasRoot = false;
 

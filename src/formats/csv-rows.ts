@@ -1,4 +1,3 @@
-import Papa from "papaparse";
 import { MapError } from "./map-error.ts";
 import { linesOf, type MapText } from "./map-text.ts";
 
@@ -10,6 +9,7 @@ export async function forEachRow(
   { delimiter, firstLine }: { delimiter: string; firstLine: number },
   read: (cells: string[], line: number) => void,
 ): Promise<void> {
+  const { default: Papa } = await import("papaparse");
   let line = 1;
   /** A row whose quoted cell runs on into the next block. */
   let unfinished = "";

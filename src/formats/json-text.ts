@@ -1,4 +1,4 @@
-import { type JSONVisitor, visit } from "jsonc-parser";
+import type { JSONVisitor } from "jsonc-parser";
 import { MapError } from "./map-error.ts";
 import type { Line } from "./map-text.ts";
 
@@ -8,7 +8,8 @@ export function startsAsJson([first]: readonly Line[]): boolean {
 }
 
 /** Unlike JSON.parse, this gives lines, shows a key that is repeated, and builds no tree. */
-export function visitJson(text: string, visitor: JSONVisitor): void {
+export async function visitJson(text: string, visitor: JSONVisitor): Promise<void> {
+  const { visit } = await import("jsonc-parser");
   const onError: JSONVisitor["onError"] = (_code, _offset, _length, line) => {
     throw new MapError(`line ${line + 1}: the JSON is malformed or cut off`);
   };

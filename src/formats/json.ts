@@ -23,7 +23,7 @@ export const json: Format = {
     const checkSample = (): void => {
       if (!resemblesMap(sample)) throw new MapError(whyNoMap(sample));
     };
-    forEachMember(source, (host, value, line) => {
+    await forEachMember(source, (host, value, line) => {
       if (sample.length < SAMPLE_SIZE) {
         sample.push([host, value === null || typeof value === "string" ? value : ""]);
         if (sample.length === SAMPLE_SIZE) checkSample();
@@ -34,7 +34,10 @@ export const json: Format = {
   },
 };
 
-function forEachMember(source: string, read: (key: string, value: unknown, line: number) => void): void {
+function forEachMember(
+  source: string,
+  read: (key: string, value: unknown, line: number) => void,
+): Promise<void> {
   const mapDepth = WRAPPER.test(source) ? 2 : 1;
   let depth = 0;
   let member: { key: string; line: number } | undefined;
@@ -50,7 +53,7 @@ function forEachMember(source: string, read: (key: string, value: unknown, line:
   const close = (): void => {
     isPastMap ||= depth-- === mapDepth;
   };
-  visitJson(source, {
+  return visitJson(source, {
     onObjectBegin: open,
     onArrayBegin: open,
     onObjectEnd: close,

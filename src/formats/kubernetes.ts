@@ -1,4 +1,3 @@
-import { parse } from "jsonc-parser";
 import * as v from "valibot";
 import { hostKey } from "../topology/host-key.ts";
 import { MAX_TREE_MAP_BYTES } from "../topology/limits.ts";
@@ -36,7 +35,7 @@ export const kubernetes: Format = {
 
   async read(text, builder, template = DEFAULT_TEMPLATE) {
     const unseen = new Set(template.fields);
-    forEachItem(await text.whole(MAX_TREE_MAP_BYTES), (item, line) => {
+    await forEachItem(await text.whole(MAX_TREE_MAP_BYTES), (item, line) => {
       const node = v.safeParse(Node, item);
       if (!node.success)
         throw new MapError(`line ${line}: this is no Kubernetes node; use kubectl get nodes -o json`);
@@ -60,13 +59,14 @@ export const kubernetes: Format = {
 };
 
 /** Builds one item at a time, since nodes are mostly lists of images that nobody here needs. */
-function forEachItem(source: string, read: (item: unknown, line: number) => void): void {
+async function forEachItem(source: string, read: (item: unknown, line: number) => void): Promise<void> {
+  const { parse } = await import("jsonc-parser");
   let depth = 0;
   let topKey = "";
   let isList = false;
   let start = { offset: 0, line: 0 };
   const objectEndingAt = (offset: number): unknown => parse(source.slice(start.offset, offset + 1));
-  visitJson(source, {
+  await visitJson(source, {
     onObjectProperty(key) {
       if (depth === 1) topKey = key;
       isList ||= topKey === "items";

@@ -7,6 +7,8 @@ export class ProblemList {
   count = 0;
   readonly #kept: Record<MapProblem["severity"], MapProblem[]> = { error: [], warning: [] };
   readonly #habits = new Set<string>();
+  /** What rackmap reads well, but the format's own tool would not. Only `lint` shows these. */
+  readonly notes: MapProblem[] = [];
 
   error(message: string, line?: number): void {
     this.#add("error", message, line);
@@ -21,6 +23,11 @@ export class ProblemList {
     if (this.#habits.has(message)) return;
     this.#habits.add(message);
     this.warn(message, line);
+  }
+
+  noteOnce(message: string, line: number): void {
+    if (!this.#habits.has(message)) this.notes.push({ severity: "warning", message, line });
+    this.#habits.add(message);
   }
 
   /** Errors first. */

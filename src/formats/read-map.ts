@@ -1,4 +1,4 @@
-import type { RackMap } from "../topology/rack-map.ts";
+import type { MapProblem, RackMap } from "../topology/rack-map.ts";
 import { ambari } from "./ambari.ts";
 import { cassandra } from "./cassandra.ts";
 import { cloudera } from "./cloudera.ts";
@@ -18,7 +18,10 @@ export interface ReadOptions {
   readonly rackPath?: string;
 }
 
-/** The first that recognises a file reads it, so the loosest comes last. */
+/**
+ * The first that recognises a file reads it, so the loosest comes last. Readers import their larger parsers
+ * only when they read, which keeps those out of every start-up.
+ */
 const FORMATS: readonly Format[] = [cloudera, kubernetes, json, printTopology, csv, cassandra, ambari, table];
 /** Quotes nothing: what is not a map may be a page that echoes credentials. */
 const NO_KNOWN_FORMAT =
@@ -29,7 +32,7 @@ const NO_KNOWN_FORMAT =
 export async function readMap(
   chunks: Chunks,
   options: ReadOptions = {},
-): Promise<{ map: RackMap; format: string }> {
+): Promise<{ map: RackMap; format: string; notes: MapProblem[] }> {
   const template = options.rackPath === undefined ? undefined : new RackTemplate(options.rackPath);
   const text = new MapText(chunks);
   try {
@@ -42,7 +45,7 @@ export async function readMap(
       builder.problems.warn(`RACK_PATH is not used: the ${format.name} format gives whole racks`);
     }
     await format.read(text, builder, template);
-    return { map: builder.finish(), format: format.name };
+    return { map: builder.finish(), format: format.name, notes: builder.problems.notes };
   } finally {
     await text.close();
   }

@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { hostKey, isAddress } from "../topology/host-key.ts";
+import { hostKey, isAddress, PLAIN_KEY } from "../topology/host-key.ts";
 import { isFault, type Place } from "../topology/rack-map.ts";
 import { isSubnet } from "../topology/subnets.ts";
 import { entryKey, interfaceKey, placeOf, unquoted, withoutTrailingComment } from "./entry.ts";
@@ -8,8 +8,6 @@ import type { MapBuilder } from "./map-builder.ts";
 import { quote } from "./map-error.ts";
 import { resemblesMap, SAMPLE_SIZE } from "./resemblance.ts";
 
-const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
-const PLAIN_KEY = `(?:${OCTET}\\.){3}${OCTET}|[a-z][a-z0-9_-]{0,62}(?:\\.[a-z0-9_-]{1,30}){0,6}`;
 /** Nearly every line: a host already spelled as its key, which spares it the name rules, and a path. */
 const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(/[\\w./%-]*\\w)$`);
 const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
@@ -29,7 +27,7 @@ export const table: Format = {
   async read(text, builder) {
     builder.lastWins = true;
     if (text.hasByteOrderMark) {
-      builder.problems.warn("Hadoop's TableMapping takes the byte-order mark for part of the line", 1);
+      builder.problems.noteOnce("Hadoop's TableMapping takes the byte-order mark for part of the line", 1);
     }
     const start = text.head.find((line) => !isHeading(line.text.trim()))?.number ?? 0;
     // Neighbours mostly share a rack.
@@ -77,16 +75,17 @@ function columnsOf(line: string): { hosts: [string] | [string, string]; rack: st
 function readEntry(line: string, number: number, builder: MapBuilder): void {
   const { hosts, rack } = columnsOf(line);
   const warn = (habit: string): void => builder.problems.warnOnce(`${habit} (first seen here)`, number);
+  const note = (habit: string): void => builder.problems.noteOnce(`${habit} (first seen here)`, number);
   const place = placeOfColumn(rack);
   if (withoutTrailingComment(line) !== line)
-    warn("Hadoop's TableMapping drops a line with a trailing comment");
-  if (/[^\S \t]/.test(line)) warn("Hadoop's TableMapping splits columns at plain spaces and tabs only");
-  if (!isFault(place) && !rack.startsWith("/")) warn("Hadoop refuses a rack with no leading slash");
+    note("Hadoop's TableMapping drops a line with a trailing comment");
+  if (/[^\S \t]/.test(line)) note("Hadoop's TableMapping splits columns at plain spaces and tabs only");
+  if (!isFault(place) && !rack.startsWith("/")) note("Hadoop refuses a rack with no leading slash");
   if (!isFault(place) && rack.endsWith("/")) warn("the trailing slash of a rack is dropped");
   if (!isFault(place) && /#|[,;]$/.test(rack)) warn("a # or a last comma or semicolon is part of the rack");
 
   if (hosts.length === 2) {
-    warn("Hadoop's TableMapping drops a line of three columns");
+    note("Hadoop's TableMapping drops a line of three columns");
     const keys = hosts.map((host) => interfaceKey(host) ?? hostKey(host));
     const bad = hosts[keys.indexOf(undefined)];
     if (bad !== undefined) builder.problems.error(`${quote(bad)} is not a host name or an address`, number);
@@ -95,9 +94,9 @@ function readEntry(line: string, number: number, builder: MapBuilder): void {
   }
   const key = builder.addWritten(hosts[0], place, number);
   if (key === undefined) return;
-  if (isSubnet(key)) warn("Hadoop's TableMapping has no subnet rules");
+  if (isSubnet(key)) note("Hadoop's TableMapping has no subnet rules");
   else if (isAddress(key) && hosts[0] !== javaSpelling(key)) {
-    warn("Hadoop's TableMapping matches an address only as Java prints it: no port, padding or ::");
+    note("Hadoop's TableMapping matches an address only as Java prints it: no port, padding or ::");
   }
   // The hosts of "dn1 dn1.example.com /r1" have an entry, though a faulty one; neither is unknown.
   const others = isFault(place) ? (/^([^/]*)\s\//.exec(rack)?.[1]?.split(" ") ?? []) : [];

@@ -33,7 +33,7 @@ export class CachedDNSToSwitchMapping {
   async resolve(names: readonly string[] | HostList, options: ResolveOptions = {}): Promise<Resolution> {
     const { waitUntil = runDetached, fresh = false } = options;
     const tiers = this.#tiers;
-    const hosts = names instanceof HostList ? names : HostList.of(names);
+    const hosts = names instanceof HostList ? names : HostList.of([...names]);
     const visit = new Visit(tiers, tiers.loadOptions(waitUntil, fresh));
     const { racks, dns } = visit;
     const lookup = new Lookup(hosts, {

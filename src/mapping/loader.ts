@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { detached } from "../topology/detached.ts";
 import { type Clock, withDeadline } from "./clock.ts";
 import type { Monitor } from "./monitor.ts";
 import type { Fetched, Tier, WaitUntil } from "./tier.ts";
@@ -140,8 +141,7 @@ export class Loader<T> {
       // A later load has taken the unit over, and its answer must not be overwritten.
       return (this.tier.get(unit)?.loadedAt ?? Number.NEGATIVE_INFINITY) < load.began;
     });
-    // Copies, because a key cut from a request's text would keep the whole request in memory.
-    if (!("fault" in outcome) && own.length > 0) outcome.keep(structuredClone(own), load.began);
+    if (!("fault" in outcome) && own.length > 0) outcome.keep(detached(own), load.began);
     load.outcome = outcome;
     load.wake();
   }

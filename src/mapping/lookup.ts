@@ -1,5 +1,5 @@
 import { ABSENT } from "../topology/byte-index.ts";
-import { hostKey, isAddress } from "../topology/host-key.ts";
+import { isAddress } from "../topology/host-key.ts";
 import type { HostList } from "../topology/host-list.ts";
 import { fallbackRack } from "../topology/rack.ts";
 import { isFault } from "../topology/rack-map.ts";
@@ -37,11 +37,12 @@ export class Lookup {
     const hosts = this.#hosts;
     const dueAt = fresh ? Number.POSITIVE_INFINITY : now - cache.lifetimes.found * REFRESH_AT;
     const racks = new Array<string | null>(hosts.length);
+    const slots = map.matchAll(hosts);
     const others: number[] = [];
     this.sawDueEntry = false;
     // A young entry with a rack, which nearly every host has, needs no more thought.
     for (let index = 0; index < racks.length; index++) {
-      const slot = map.matchAsked(hosts, index);
+      const slot = slots[index] as number;
       const place = map.placeAt(slot);
       if (typeof place === "string" && cache.use(slot) > dueAt) {
         racks[index] = place;
@@ -62,8 +63,8 @@ export class Lookup {
     let cause: string | undefined;
     for (const index of indexes) {
       const host = this.#hosts.at(index);
-      const key = hostKey(host);
-      const answer = key === undefined ? UNKNOWN : this.#answerFor(key, now);
+      const key = this.#hosts.keyAt(index);
+      const answer = key === null ? UNKNOWN : this.#answerFor(key, now);
       if (isFault(answer)) {
         racks[index] = null;
         failed.add(host);

@@ -1,19 +1,19 @@
 import * as v from "valibot";
-import { HostList } from "../topology/host-list.ts";
-import { MAX_REQUEST_HOSTS } from "../topology/limits.ts";
-import {
-  DataInput,
-  DataOutput,
-  readTextSpans,
-  UTF8_ELEMENTS_HINT,
-  writeTextArray,
-} from "../writable/index.ts";
-import { checkHostCount, decodeText, parseJson, readWritable, validate } from "./decoding.ts";
+import { DataOutput, writeTextArray } from "../writable/index.ts";
 import type { Body, Form } from "./forms.ts";
-import { Problem } from "./problem.ts";
 
-export const HostArray = v.array(v.string());
-const HostsObject = v.object({ hosts: HostArray }, 'expected {"hosts": [...]} or an array of hosts');
+function firstNotText(items: readonly unknown[]): number {
+  for (let index = 0; index < items.length; index++) if (typeof items[index] !== "string") return index;
+  return -1;
+}
+
+/** As `v.array(v.string())`, but without a copy, which would cost a tenth of a large lookup. */
+export const HostArray = v.custom<string[]>(
+  (input) => Array.isArray(input) && firstNotText(input) < 0,
+  ({ input }) =>
+    Array.isArray(input) ? `item ${firstNotText(input)} is not a string` : "expected an array of hosts",
+);
+export const HostsObject = v.object({ hosts: HostArray }, 'expected {"hosts": [...]} or an array of hosts');
 export const HostsRequest = v.union([HostsObject, HostArray]);
 
 /** Hosts separated by white space or commas. It stops after `limit`. */
@@ -21,37 +21,9 @@ export function splitHosts(text: string, limit?: number): string[] {
   return text.split(/[\s,]+/, limit).filter((host) => host !== "");
 }
 
-export function hostsInText(text: string): HostList {
-  // Two more for the empty ends, so that one host too many still shows.
-  const hosts = splitHosts(text, MAX_REQUEST_HOSTS + 3);
-  checkHostCount(hosts.length);
-  return HostList.of(hosts);
-}
-
-export function decodeHosts(bytes: Uint8Array, form: Form): HostList {
-  if (form === "writable") {
-    checkHostCount(announcedCount(bytes));
-    return new HostList(bytes, readWritable(bytes, readTextSpans, UTF8_ELEMENTS_HINT));
-  }
-  if (form === "text") {
-    if (bytes.includes(0))
-      throw new Problem(400, "the body is not UTF-8 text; send a Writable as application/octet-stream");
-    return hostsInText(decodeText(bytes));
-  }
-  const json = parseJson(bytes);
-  const hosts = Array.isArray(json) ? validate(HostArray, json) : validate(HostsObject, json).hosts;
-  checkHostCount(hosts.length);
-  return HostList.of(hosts);
-}
-
 export function encodeHosts(hosts: readonly string[], form: Exclude<Form, "text">): Body {
   if (form === "json") return JSON.stringify({ hosts });
   const out = new DataOutput();
   writeTextArray(out, hosts);
   return out.toBytes();
-}
-
-/** How many hosts the first bytes of a Writable say that it holds. */
-export function announcedCount(bytes: Uint8Array): number {
-  return bytes.length < 4 ? 0 : new DataInput(bytes).readInt();
 }

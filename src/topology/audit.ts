@@ -1,3 +1,4 @@
+import { detached } from "./detached.ts";
 import { judge, type Layout, type Piece, type Policy, type Verdict } from "./placement.ts";
 
 /** A block as a NameNode reports it. */
@@ -138,8 +139,7 @@ export class Audit {
     }
     if (group.listed.length >= this.#listLimit) return;
     const hosts = block.replicas.map((replica) => replica.host);
-    // A copy, because slices of the report's text would keep it in memory.
-    const fault = structuredClone({ file: block.file.path, block: block.name, hosts, ...verdict });
+    const fault = detached({ file: block.file.path, block: block.name, hosts, ...verdict });
     group.listed.push({ position: this.#checked.blocks, fault });
   }
 

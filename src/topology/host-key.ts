@@ -7,9 +7,14 @@ const BRACKETED_OR_WITH_PORT = /^(?:\[([^\]]+)\]|([^:]+))(?::(\d{1,5}))?$/;
 const NAME = /^(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}$/;
 const NUMERIC = /^[\d.]+$/;
 const DOTTED_QUAD = /(?<=^|:)(?:\d{1,3}\.){3}\d{1,3}$/;
+const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
+/** A pattern for the usual hosts that are already spelled as their keys, and so can be spared the rules. */
+export const PLAIN_KEY = `(?:${OCTET}\\.){3}${OCTET}|[a-z][a-z0-9_-]{0,62}(?:\\.[a-z0-9_-]{1,30}){0,6}`;
+const WHOLE_PLAIN_KEY = new RegExp(`^(?:${PLAIN_KEY})$`);
 
 /** The one spelling under which a host is cached and asked about, or undefined if `text` cannot be a host. */
 export function hostKey(text: string): string | undefined {
+  if (WHOLE_PLAIN_KEY.test(text)) return text;
   if (text.length > MAX_SPELLING_LENGTH) return undefined;
   const host = withoutPort(text.trim());
   // Checked before lower-casing, which turns the Kelvin sign into "k".

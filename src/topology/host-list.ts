@@ -1,35 +1,41 @@
+import { hostKey } from "./host-key.ts";
+
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** Hosts as they were asked, held as spans of one buffer so that a warm lookup makes no strings. */
 export class HostList {
   readonly view: DataView;
-  readonly bytes: Uint8Array;
-  /** The start and end of each host in `bytes`, one pair after another. */
+  /** The start and end of each host in the buffer, one pair after another. */
   readonly spans: readonly number[];
-  readonly #names: readonly string[] | undefined;
+  readonly #bytes: Uint8Array;
+  /** Both are filled as they are needed. */
+  #names: string[] | undefined;
+  #keys: (string | null)[] | undefined;
 
-  constructor(bytes: Uint8Array, spans: readonly number[], names?: readonly string[]) {
+  constructor(bytes: Uint8Array, spans: readonly number[]) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-    this.bytes = bytes;
     this.spans = spans;
-    this.#names = names;
+    this.#bytes = bytes;
   }
 
-  static of(names: readonly string[]): HostList {
-    const text = names.join("");
+  /** It keeps `names`, which must not change afterwards. */
+  static of(names: string[]): HostList {
+    // The spaces keep halves of a surrogate pair in neighbouring names apart.
+    const text = names.join(" ");
     const bytes = encoder.encode(text);
     // Only in ASCII is a length a byte count.
     const isAscii = bytes.length === text.length;
     const spans = new Array<number>(names.length * 2);
-    let offset = 0;
-    for (let i = 0; i < names.length; i++) {
-      const name = names[i] as string;
-      spans[2 * i] = offset;
+    for (let index = 0, offset = 0; index < names.length; index++, offset++) {
+      const name = names[index] as string;
+      spans[2 * index] = offset;
       offset += isAscii ? name.length : encoder.encode(name).length;
-      spans[2 * i + 1] = offset;
+      spans[2 * index + 1] = offset;
     }
-    return new HostList(isAscii ? bytes : encoder.encode(names.map(wellFormed).join("")), spans, names);
+    const list = new HostList(bytes, spans);
+    list.#names = names;
+    return list;
   }
 
   get length(): number {
@@ -37,18 +43,17 @@ export class HostList {
   }
 
   at(index: number): string {
-    return (
-      this.#names?.[index] ??
-      decoder.decode(this.bytes.subarray(this.spans[2 * index], this.spans[2 * index + 1]))
+    this.#names ??= new Array(this.length);
+    this.#names[index] ??= decoder.decode(
+      this.#bytes.subarray(this.spans[2 * index], this.spans[2 * index + 1]),
     );
+    return this.#names[index];
   }
 
-  toArray(): string[] {
-    return Array.from({ length: this.length }, (_, index) => this.at(index));
+  /** Null if it cannot be a host. */
+  keyAt(index: number): string | null {
+    this.#keys ??= new Array(this.length);
+    this.#keys[index] ??= hostKey(this.at(index)) ?? null;
+    return this.#keys[index];
   }
-}
-
-/** Halves of a surrogate pair in neighbouring names would otherwise join, and shift every later span. */
-function wellFormed(name: string): string {
-  return name.toWellFormed();
 }

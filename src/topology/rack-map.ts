@@ -1,5 +1,5 @@
 import { ABSENT, ByteIndex } from "./byte-index.ts";
-import { hostKey } from "./host-key.ts";
+import { detached } from "./detached.ts";
 import type { HostList } from "./host-list.ts";
 import { rackDepth } from "./rack.ts";
 import { isSubnet, SubnetRules } from "./subnets.ts";
@@ -19,7 +19,6 @@ export interface MapProblem {
   readonly line?: number;
 }
 
-const MAX_SPELLINGS = 100_000;
 const MAX_SPELLING_BYTES = 4 * 1024 * 1024;
 const keyBytes = new Uint8Array(256);
 const keyView = new DataView(keyBytes.buffer);
@@ -89,21 +88,17 @@ export class RackMap {
     return slot === ABSENT ? (this.#subnets.match(key) ?? ABSENT) : slot;
   }
 
-  /** `match` for a host as it was asked. Most are spelled as their keys are, so that is tried first. */
-  matchAsked(hosts: HostList, index: number): number {
-    const start = hosts.spans[2 * index] as number;
-    const end = hosts.spans[2 * index + 1] as number;
-    const own = this.#keys.find(hosts.view, start, end);
-    // A subnet is a key, but no host.
-    if (own !== ABSENT) return this.hasSubnets && this.#subnetSlots.has(own) ? ABSENT : own;
-
-    const seen = this.#spellings?.index.find(hosts.view, start, end) ?? ABSENT;
-    if (seen !== ABSENT) return this.#spellings?.slots[seen] as number;
-
-    const key = hostKey(hosts.at(index));
-    const slot = key === undefined ? ABSENT : this.match(key);
-    if (slot !== ABSENT) this.#rememberSpelling(hosts.view, start, end, slot);
-    return slot;
+  /** `match` for hosts as they were asked. Most are spelled as their keys are, so that is tried first. */
+  matchAll(hosts: HostList): number[] {
+    const slots = this.#keys.findAll(hosts.view, hosts.spans);
+    const { hasSubnets } = this;
+    for (let index = 0; index < slots.length; index++) {
+      const slot = slots[index] as number;
+      if (slot === ABSENT) slots[index] = this.#matchSpelling(hosts, index);
+      // A subnet is a key, but no host.
+      else if (hasSubnets && this.#subnetSlots.has(slot)) slots[index] = ABSENT;
+    }
+    return slots;
   }
 
   keyAt(slot: number): string {
@@ -173,20 +168,26 @@ export class RackMap {
     if (typeof place !== "string") return place;
     let known = this.#racks.get(place);
     if (!known) {
-      // A copy, because a slice of a file's text would keep the whole file in memory.
-      known = { rack: structuredClone(place), depth: rackDepth(place) };
+      known = { rack: detached(place), depth: rackDepth(place) };
       this.#racks.set(known.rack, known);
     }
     this.#entriesByDepth[known.depth] = (this.#entriesByDepth[known.depth] ?? 0) + change;
     return known.rack;
   }
 
-  #rememberSpelling(view: DataView, start: number, end: number, slot: number): void {
-    const full = (index: ByteIndex): boolean =>
-      index.size >= MAX_SPELLINGS || index.byteLength >= MAX_SPELLING_BYTES;
-    if (!this.#spellings || full(this.#spellings.index))
+  #matchSpelling(hosts: HostList, index: number): number {
+    const [start, end] = [hosts.spans[2 * index] as number, hosts.spans[2 * index + 1] as number];
+    const seen = this.#spellings?.index.find(hosts.view, start, end) ?? ABSENT;
+    if (seen !== ABSENT) return this.#spellings?.slots[seen] as number;
+
+    const key = hosts.keyAt(index);
+    const slot = key === null ? ABSENT : this.match(key);
+    if (slot === ABSENT) return slot;
+    if (!this.#spellings || this.#spellings.index.byteLength >= MAX_SPELLING_BYTES) {
       this.#spellings = { index: new ByteIndex(), slots: [] };
-    this.#spellings.slots[this.#spellings.index.add(view, start, end)] = slot;
+    }
+    this.#spellings.slots[this.#spellings.index.add(hosts.view, start, end)] = slot;
+    return slot;
   }
 }
 

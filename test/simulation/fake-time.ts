@@ -19,6 +19,8 @@ export class FakeTime {
   }
 
   after(ms, action) {
+    // Workers would not run a dead invocation's code at all; here another's promise can still wake it.
+    if (this.invocation?.isGone()) this.invocation.onWorkLost?.();
     const timer = { at: this.now + Math.max(0, ms), action, invocation: this.invocation };
     this.#timers.splice(this.#timers.findLastIndex((other) => other.at <= timer.at) + 1, 0, timer);
     return () => {

@@ -108,6 +108,7 @@ class World {
   request(instance, work) {
     const call = { instance, began: this.time.now, cutOffAt: Infinity };
     call.isGone = () => instance.isDead || this.time.now >= call.cutOffAt;
+    call.onWorkLost = () => Object.assign(instance, { lostWorkAt: this.time.now });
     this.open.add(call);
     this.time
       .invoke(call, () => work(call))

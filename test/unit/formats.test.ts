@@ -12,8 +12,10 @@ const SEEDED = { seed: 20_270_102, numRuns: 200 };
 const bytes = (text) => new TextEncoder().encode(text);
 const read = async (text, rackPath) => (await readMap([bytes(text)], { rackPath })).map;
 const answers = async (text, rackPath) => Object.fromEntries((await read(text, rackPath)).entries());
-const problems = async (text) =>
-  (await read(text)).problems.map(({ line, message }) => `${line}: ${message}`);
+const problems = async (text) => {
+  const { map, notes } = await readMap([bytes(text)]);
+  return [...map.problems, ...notes].map(({ line, message }) => `${line}: ${message}`);
+};
 const failed = (line, cause = "") => ({
   fault: expect.stringMatching(new RegExp(`^line ${line}: .*${cause}`)),
 });

@@ -35,7 +35,8 @@ test("a key is its own key", () => {
   fc.assert(
     fc.property(texts, (text) => {
       const key = hostKey(text);
-      expect(key && hostKey(key)).toBe(key);
+      // With a space before it, a key has to go through every rule.
+      expect(key && [hostKey(key), hostKey(` ${key}`)]).toEqual(key && [key, key]);
     }),
     { seed: 1, numRuns: 5000 },
   );

@@ -28,7 +28,7 @@ test("finding hosts by their bytes agrees with a Map of their keys, as entries c
     for (const [host, rack, asked] of sequence) {
       if (hostKey(host)) for (const target of [map, model]) target.set(hostKey(host), rack);
       const hosts = HostList.of(asked);
-      const found = asked.map((_, index) => map.placeAt(map.matchAsked(hosts, index)));
+      const found = map.matchAll(hosts).map((slot) => map.placeAt(slot));
       expect(found).toEqual(asked.map((name) => model.get(hostKey(name)) ?? null));
     }
     expect([...map.entries()]).toEqual([...model]);
@@ -70,7 +70,7 @@ test("an own entry wins, then the longest subnet of the address's own family", (
     "::a01:204",
     "10.1.2.0/24",
   ]);
-  const racks = () => hosts.toArray().map((_, index) => map.placeAt(map.matchAsked(hosts, index)));
+  const racks = () => map.matchAll(hosts).map((slot) => map.placeAt(slot));
   expect(racks()).toEqual(["/24", "/16", "/any", null, "/v6", null, null]);
   map.set("10.1.2.4", "/own");
   expect(racks()[0]).toBe("/own");
