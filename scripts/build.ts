@@ -26,7 +26,11 @@ const { metafile, outputFiles } = await build({
 // Node starts CommonJS in half the time, but esbuild splits only ES modules. So each piece is converted.
 mkdirSync("dist/cli");
 for (const { path, text } of outputFiles) {
-  const { code } = await transform(text, { format: "cjs", minify: true, supported: { "dynamic-import": false } });
+  const { code } = await transform(text, {
+    format: "cjs",
+    minify: true,
+    supported: { "dynamic-import": false },
+  });
   writeFileSync(path, code, { mode: 0o755 });
 }
 

@@ -18,10 +18,16 @@ export interface Exchange {
   readonly waitUntil: WaitUntil;
 }
 
+const CHUNK_LENGTH = 64 * 1024;
+const encoder = new TextEncoder();
 const CONTENT_TYPES: Record<Form, string> = { ...MEDIA_TYPES, text: `${MEDIA_TYPES.text}; charset=utf-8` };
 
 /** `headers` is added to. No reply may be cached: a kept copy would outlive a reload. */
-export function reply(body: Body, form: Form, headers: Record<string, string> = {}): Response {
+export function reply(
+  body: Body | ReadableStream,
+  form: Form,
+  headers: Record<string, string> = {},
+): Response {
   headers["content-type"] = CONTENT_TYPES[form];
   headers["cache-control"] = "no-store";
   return new Response(body, { headers });
@@ -29,4 +35,22 @@ export function reply(body: Body, form: Form, headers: Record<string, string> = 
 
 export function jsonReply<T>(value: T): Response {
   return reply(JSON.stringify(value), "json");
+}
+
+/** Sends pieces, all text or all bytes, only as fast as the caller takes them. */
+export function streamedReply(pieces: Iterable<Body>, form: Form): Response {
+  const iterator = pieces[Symbol.iterator]();
+  const stream = new ReadableStream<Uint8Array>({
+    pull(controller) {
+      let [text, next] = ["", iterator.next()];
+      for (; !next.done && typeof next.value === "string"; next = iterator.next()) {
+        text += next.value;
+        if (text.length >= CHUNK_LENGTH) break;
+      }
+      if (text !== "") controller.enqueue(encoder.encode(text));
+      if (next.done) controller.close();
+      else if (typeof next.value !== "string") controller.enqueue(next.value);
+    },
+  });
+  return reply(stream, form);
 }

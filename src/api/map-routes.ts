@@ -1,10 +1,11 @@
 import { servable } from "../mapping/cached-mapping.ts";
+import { encodeTopology } from "../protocol/encode-topology.ts";
 import { decodeReload, type ReloadReply } from "../protocol/reload.ts";
 import type { StatusReply } from "../protocol/status.ts";
 import { encodeSwitchMap } from "../protocol/switch-map.ts";
-import { topologyOf } from "../protocol/topology-of.ts";
+import { foundHosts } from "../topology/map-view.ts";
 import { readBody, wordCounter } from "./body.ts";
-import { type Exchange, jsonReply, reply } from "./exchange.ts";
+import { type Exchange, jsonReply, streamedReply } from "./exchange.ts";
 import { ALL_FORMS } from "./lookup-routes.ts";
 import { replyForm, statedForm } from "./negotiation.ts";
 
@@ -12,12 +13,14 @@ export const JSON_ONLY = ["json"] as const;
 
 export async function switchMap({ request, service, waitUntil }: Exchange): Promise<Response> {
   const form = replyForm(request, ALL_FORMS);
-  return reply(encodeSwitchMap(await service.mapping.getSwitchMap({ waitUntil }), form), form);
+  const view = servable(await service.mapping.getMapView({ waitUntil }));
+  return streamedReply(encodeSwitchMap(foundHosts(view), form), form);
 }
 
 export async function topology({ request, service, waitUntil }: Exchange): Promise<Response> {
   replyForm(request, JSON_ONLY);
-  return jsonReply(topologyOf(servable(await service.mapping.getMapView({ waitUntil }))));
+  const view = servable(await service.mapping.getMapView({ waitUntil }));
+  return streamedReply(encodeTopology(view), "json");
 }
 
 export async function reload({ request, service, waitUntil }: Exchange): Promise<Response> {

@@ -1,8 +1,8 @@
 import { RackmapError } from "../client/error.ts";
 import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
+import { encodeTopology } from "../protocol/encode-topology.ts";
 import { hostsOf, placementOf } from "../protocol/placement-of.ts";
 import { failureOf } from "../protocol/racks.ts";
-import { topologyOf } from "../protocol/topology-of.ts";
 import { readSettings } from "../settings.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import { readMapFile } from "./map-file.ts";
@@ -36,6 +36,6 @@ export async function localProvider(path: string): Promise<RacksProvider> {
     },
     placement: async (request) =>
       placementOf(request, await answered(hostsOf(request)), (host) => mapping.machineOf(host)),
-    topology: async () => topologyOf(await mapping.getMapView()),
+    topology: async () => JSON.parse([...encodeTopology(await mapping.getMapView())].join("")),
   };
 }

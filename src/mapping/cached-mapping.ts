@@ -1,11 +1,10 @@
 import { ABSENT } from "../topology/byte-index.ts";
 import { hostKey } from "../topology/host-key.ts";
 import { HostList } from "../topology/host-list.ts";
-import type { MapView } from "../topology/map-view.ts";
+import { foundHosts, type MapView } from "../topology/map-view.ts";
 import { rackPath } from "../topology/rack.ts";
 import { isFault } from "../topology/rack-map.ts";
 import type { Resolution } from "../topology/resolution.ts";
-import { isSubnet } from "../topology/subnets.ts";
 import { WHOLE_MAP } from "./listed-cache.ts";
 import { Lookup } from "./lookup.ts";
 import type { Monitor } from "./monitor.ts";
@@ -57,14 +56,7 @@ export class CachedDNSToSwitchMapping {
 
   /** A copy of the found hosts. Throws UnavailableError if a listed source's map cannot be had at all. */
   async getSwitchMap(options: CallOptions = {}): Promise<Map<string, string>> {
-    const { map, slots } = servable(await this.getMapView(options));
-    const keys = map.keys();
-    const hosts = new Map<string, string>();
-    for (const slot of slots) {
-      const [key, place] = [keys[slot] as string, map.placeAt(slot)];
-      if (typeof place === "string" && !isSubnet(key)) hosts.set(key, place);
-    }
-    return hosts;
+    return new Map(foundHosts(servable(await this.getMapView(options))).entries);
   }
 
   /** A listed source's map, read if need be, or else what has been cached, store included. */

@@ -55,14 +55,14 @@ export class StoreWriter {
   async save({ always = false } = {}): Promise<void> {
     await this.#follower.read({ withSnapshot: true });
     if (!always && !this.#isUnsaved) return;
-    const text = this.#follower.sealSnapshot();
-    this.#cache.unsaved = this.#follower.unsaved = false;
-    const { size } = new Blob([text]);
     const limit = this.#link.maxValueBytes;
-    this.problem =
-      size > limit ? `the cache (${size} bytes) is too large to store (${limit} at most)` : undefined;
+    // Keys take less room packed than in memory, but not this much less; packing would only fill the memory.
+    const text = this.#cache.map.keyBytes > limit * 1.5 ? undefined : this.#follower.sealSnapshot();
+    const fits = text !== undefined && new Blob([text]).size <= limit;
+    this.problem = fits ? undefined : `the cache is too large to store (${limit} bytes at most)`;
+    this.#cache.unsaved = this.#follower.unsaved = false;
     try {
-      if (!this.problem) await this.#link.put(SNAPSHOT, text);
+      if (fits) await this.#link.put(SNAPSHOT, text);
     } catch (error) {
       this.#cache.unsaved = true;
       throw error;

@@ -1,16 +1,38 @@
 import * as v from "valibot";
-import { DataOutput, writeTextMap } from "../writable/index.ts";
+import { DataOutput, writeTextMapEntry, writeTextMapStart } from "../writable/index.ts";
 import { parseJson, validate } from "./decoding.ts";
 import type { Body, Form } from "./forms.ts";
 
 export const SwitchMapReply = v.object({ hosts: v.record(v.string(), v.string()) });
 
-export function encodeSwitchMap(hosts: ReadonlyMap<string, string>, form: Form): Body {
-  if (form === "json") return JSON.stringify({ hosts: Object.fromEntries(hosts) });
-  if (form === "text") return Array.from(hosts, ([host, rack]) => `${host} ${rack}\n`).join("");
-  const out = new DataOutput();
-  writeTextMap(out, hosts);
-  return out.toBytes();
+const PIECE_BYTES = 64 * 1024;
+
+/** In pieces, because a whole map's reply would not fit in memory beside the map. */
+export function* encodeSwitchMap(
+  { size, entries }: { size: number; entries: Iterable<[host: string, rack: string]> },
+  form: Form,
+): Generator<Body> {
+  if (form === "text") {
+    for (const [host, rack] of entries) yield `${host} ${rack}\n`;
+  } else if (form === "json") {
+    let comma = "";
+    yield '{"hosts":{';
+    for (const [host, rack] of entries) {
+      yield `${comma}${JSON.stringify(host)}:${JSON.stringify(rack)}`;
+      comma = ",";
+    }
+    yield "}}";
+  } else {
+    const out = new DataOutput();
+    writeTextMapStart(out, size);
+    for (const [host, rack] of entries) {
+      writeTextMapEntry(out, host, rack);
+      if (out.length < PIECE_BYTES) continue;
+      yield out.toBytes().slice();
+      out.reset();
+    }
+    yield out.toBytes();
+  }
 }
 
 export function decodeSwitchMap(bytes: Uint8Array): Map<string, string> {

@@ -6,6 +6,7 @@ const HEADER_BYTES = 8;
 const TAG_BITS = 6;
 const TAG_MASK = (1 << TAG_BITS) - 1;
 const EMPTY = 0;
+const MAX_GROWTH_BYTES = 2 * 1024 * 1024;
 const codes = new Int32Array(256);
 const decoder = new TextDecoder();
 
@@ -122,7 +123,8 @@ export class ByteIndex {
     // Even an empty key has a last word.
     this.#end += HEADER_BYTES + Math.max(4, (end - start + 3) & ~3);
     if (this.#end > this.#records.byteLength) {
-      const grown = new Uint8Array(Math.ceil(this.#end * 1.5));
+      // In smaller steps when large: a reread holds the old map, the new one and this copy at once.
+      const grown = new Uint8Array(this.#end + Math.min(this.#end, MAX_GROWTH_BYTES));
       grown.set(new Uint8Array(this.#records.buffer));
       this.#records = new DataView(grown.buffer);
     }

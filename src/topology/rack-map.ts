@@ -96,13 +96,17 @@ export class RackMap {
       const slot = slots[index] as number;
       if (slot === ABSENT) slots[index] = this.#matchSpelling(hosts, index);
       // A subnet is a key, but no host.
-      else if (hasSubnets && this.#subnetSlots.has(slot)) slots[index] = ABSENT;
+      else if (hasSubnets && this.isSubnetAt(slot)) slots[index] = ABSENT;
     }
     return slots;
   }
 
   keyAt(slot: number): string {
     return this.#keys.keyAt(slot);
+  }
+
+  isSubnetAt(slot: number): boolean {
+    return this.#subnetSlots.has(slot);
   }
 
   /** ABSENT has no rack. */

@@ -24,6 +24,12 @@ export {
 } from "./scalars.ts";
 export { deserialize, serialize, UTF8_ELEMENTS_HINT } from "./serialize.ts";
 export { Text } from "./text.ts";
-export { readTextArray, readTextSpans, writeTextArray, writeTextMap } from "./text-bulk.ts";
+export {
+  readTextArray,
+  readTextSpans,
+  writeTextArray,
+  writeTextMapEntry,
+  writeTextMapStart,
+} from "./text-bulk.ts";
 export type { Writable, WritableClass, WritableComparable } from "./writable.ts";
 export { WritableUtils } from "./writable-utils.ts";

@@ -70,15 +70,19 @@ export function readTextArray(input: DataInput): string[] {
   return strings;
 }
 
-/** Unlike MapWritable, which can read any type, this brings no other type into a bundle. */
-export function writeTextMap(out: DataOutput, map: ReadonlyMap<string, string>): void {
+/**
+ * Begins a MapWritable of Text, for `size` calls of `writeTextMapEntry` to finish. Unlike the class, which can
+ * read any type, these bring no other type into a bundle, and need not hold the whole map.
+ */
+export function writeTextMapStart(out: DataOutput, size: number): void {
   const extraClasses = 0;
   out.writeByte(extraClasses);
-  out.writeInt(map.size);
-  for (const [key, value] of map) {
-    out.writeByte(TEXT_CLASS_ID);
-    Text.writeString(out, key);
-    out.writeByte(TEXT_CLASS_ID);
-    Text.writeString(out, value);
-  }
+  out.writeInt(size);
+}
+
+export function writeTextMapEntry(out: DataOutput, key: string, value: string): void {
+  out.writeByte(TEXT_CLASS_ID);
+  Text.writeString(out, key);
+  out.writeByte(TEXT_CLASS_ID);
+  Text.writeString(out, value);
 }

@@ -27,7 +27,8 @@ import {
   WritableError,
   WritableFactories,
   writeTextArray,
-  writeTextMap,
+  writeTextMapEntry,
+  writeTextMapStart,
 } from "../../src/writable/index.ts";
 import { fromHex, toHex } from "../fixtures/writable-vectors/codecs.ts";
 
@@ -87,7 +88,8 @@ describe("Text in bulk", () => {
       ["__proto__", "/机架"],
     ];
     const out = new DataOutput();
-    writeTextMap(out, new Map(entries));
+    writeTextMapStart(out, entries.length);
+    for (const [key, value] of entries) writeTextMapEntry(out, key, value);
     expect(out.toBytes()).toEqual(
       serialize(new MapWritable(entries.map((entry) => entry.map((s) => new Text(s))))),
     );

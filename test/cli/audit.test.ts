@@ -1,0 +1,113 @@
+import { readFileSync } from "node:fs";
+import { afterAll, expect, test } from "vitest";
+import { FsckReader, ReportError } from "../../src/formats/fsck.ts";
+import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
+import { fsckReport } from "./fsck-report.ts";
+
+const HADOOP_2 = readFileSync(new URL("../fixtures/fsck/hadoop-2.7.3.txt", import.meta.url), "utf8");
+const folder = scratch();
+const map = folder.file(
+  "map",
+  [1, 1, 1, 2, 3].map((rack, index) => `192.0.2.${index + 1} /r${rack}\n`).join(""),
+);
+afterAll(folder.remove);
+
+const reportOf = (nodes, racks = 3) =>
+  [
+    ...fsckReport(
+      nodes.map((block) => block.map((node) => `192.0.2.${node}`)),
+      { racks },
+    ),
+  ].join("");
+const audit = (input, ...args) => rackmap(["audit", "-", "--map", map, ...args], { input });
+const auditJson = async (input, ...args) => JSON.parse((await audit(input, "--json", ...args)).stdout);
+
+test.each([
+  ["as it is", HADOOP_2],
+  [
+    "saved on Windows, after log lines",
+    `\ufeffWARN util.NativeCodeLoader: Unable to load\n${HADOOP_2}`.replaceAll("\n", "\r\n").trimEnd(),
+  ],
+])("a Hadoop 2 report %s names the block, and what each rack's loss costs", async (_, report) => {
+  expect(await audit(report)).toEqual({
+    code: 1,
+    stdout: `/same-rack blk_1073741825_1001: 3 on /r1; 2 racks required; lost with /r1
+Losing /r1 would lose 2 blocks in 2 files (2000 bytes)
+FAILED: 1 of 4 blocks in 4 files (4000 bytes) break the default policy\n`,
+    stderr: "",
+  });
+});
+
+test.each([
+  ["rack-fault-tolerant", ["/good", "/same-rack", "/under"]],
+  ["survive-rack-loss", ["/one copy", "/same-rack"]],
+])("the %s policy", async (policy, files) => {
+  expect((await auditJson(HADOOP_2, "--policy", policy)).faults.map(({ file }) => file)).toEqual(files);
+});
+
+test("a report cut off anywhere is never a pass", () => {
+  for (let length = 0; length < HADOOP_2.trimEnd().length; length++) {
+    const reader = new FsckReader();
+    expect(() => [reader.read(HADOOP_2.slice(0, length)), reader.finish()]).toThrow(ReportError);
+  }
+});
+
+test.each([
+  ["no locations", HADOOP_2.replace(/ \[Datanode.*/g, ""), /no locations/],
+  ["no blocks", HADOOP_2.replace(/^0\. .*/gm, ""), /counts 4 blocks but lists 0/],
+  ["a missing line", HADOOP_2.replace(/^0\. .*/m, ""), /counts 4 blocks but lists 3/],
+  ["half a line", HADOOP_2.replace(",DS-1,DISK]]", ""), /line 4: /],
+  ["two reports", HADOOP_2 + HADOOP_2, /second report/],
+  ["no end", HADOOP_2.slice(0, 900), /cut off/],
+  ["a failed run", "Path '/x' does not exist\n", /fsck failed/],
+  ["UTF-16", Buffer.from(HADOOP_2, "utf16le"), /not a UTF-8 fsck report/],
+])("a report with %s is an input error", async (_, report, cause) => {
+  expect(await audit(report)).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(cause) });
+});
+
+test("a NameNode that knows one rack does not excuse blocks when there are more", async () => {
+  const report = reportOf(
+    [
+      [1, 2],
+      [1, 4],
+    ],
+    1,
+  );
+  expect(await auditJson(report)).toMatchObject({ ok: false, clusterRacks: 2, atFault: { blocks: 1 } });
+  expect(await auditJson(report, "--racks", "1")).toMatchObject({ ok: true });
+});
+
+test("an unknown host, or a missing block, fails", async () => {
+  expect(await auditJson(reportOf([[1, 4, 9]]))).toMatchObject({
+    ok: false,
+    atFault: { blocks: 0 },
+    unknown: ["192.0.2.9"],
+  });
+  expect(await auditJson(reportOf([[1]]).replace(/Live_repl.*/, "MISSING!"))).toMatchObject({
+    ok: false,
+    faults: [{ racks: [] }],
+  });
+});
+
+test("replicas that are gone do not count, and where the report does not say which, it is asked to", async () => {
+  const unsure = reportOf([[1, 2, 4]]).replace("Live_repl=3", "Live_repl=2");
+  expect(await audit(unsure)).toMatchObject({ code: 2, stderr: expect.stringContaining("-replicaDetails") });
+  expect((await audit(reportOf([[1, 4, 5]]).replace("Live_repl=3", "Live_repl=2"))).code).toBe(0);
+  for (const [states, code] of [
+    [["LIVE", "LIVE", "DECOMMISSIONED"], 1],
+    [["CORRUPT", "LIVE", "LIVE"], 0],
+  ]) {
+    expect((await audit(unsure.replaceAll("DISK]", () => `DISK](${states.shift()})`))).code).toBe(code);
+  }
+});
+
+test("200,000 blocks at fault are all counted in a 32 MB heap", async () => {
+  const input = reportOf(Array(200_000).fill([1, 2, 3]));
+  const { stdout } = await run(
+    process.execPath,
+    ["--max-old-space-size=32", COMMAND, "audit", "-", "--map", map, "--json"],
+    { input },
+  );
+  const { atFault, faults } = JSON.parse(stdout);
+  expect([atFault, faults.length]).toEqual([{ blocks: 200_000, files: 200_000, bytes: 20_000_000 }, 1000]);
+});

@@ -1,0 +1,63 @@
+import { existsSync, globSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { buildWorker, ROOT } from "../support/bundle.ts";
+import { run, scratch } from "../support/cli.ts";
+import { freePort } from "../support/loopback.ts";
+import { codeBlocks } from "../support/markdown.ts";
+import { startProcess } from "../support/process.ts";
+
+/** Without its pre-script, which would rebuild the page under other tests. */
+async function npmStart(args, cwd = ROOT) {
+  const port = await freePort();
+  const command = ["start", "--ignore-scripts", "--prefix", ROOT, "--", "--port", String(port), ...args];
+  const server = await startProcess("npm", command, { cwd, ready: /Ready on/ });
+  onTestFinished(server.close);
+  return `127.0.0.1:${port}`;
+}
+
+test("npm start answers the manual's curl lines as the manual says", async () => {
+  const address = await npmStart([]);
+  const examples = ["README.md", "docs/api.md"]
+    .flatMap((page) => codeBlocks(page, "console"))
+    .join("")
+    .split(/^\$ /m)
+    .slice(1);
+  expect(examples).toHaveLength(6);
+  for (const example of examples) {
+    const [command, ...output] = example.trimEnd().split("\n");
+    const { stdout } = await run("sh", ["-c", command.replace("127.0.0.1:8787", address)]);
+    expect(stdout.trimEnd()).toBe(output.join("\n"));
+  }
+});
+
+test("npm start serves a file of the user's own, and its edits", async () => {
+  const folder = scratch();
+  onTestFinished(folder.remove);
+  folder.file("my racks.csv", "Host;Rack\r\nmine;A 1\r\n");
+  const address = await npmStart(["my racks.csv"], folder.path);
+  const rack = async () => (await fetch(`http://${address}/v1/resolve?host=mine&format=text`)).text();
+  expect(await rack()).toBe("/A%201\n");
+  folder.file("my racks.csv", "mine /r2\n");
+  await vi.waitFor(async () => expect(await rack()).toBe("/r2\n"), 5000);
+});
+
+test("what opens the local server is not deployed", () => {
+  const deployed = Object.values(buildWorker()).join() + readFileSync(join(ROOT, "wrangler.toml"), "utf8");
+  expect(deployed).not.toMatch(/local-admin|zk1\.example\.com|\[vars\]/);
+});
+
+test("every link in the manual leads to a file and a heading", () => {
+  for (const page of globSync(["*.md", "docs/*.md"], { cwd: ROOT })) {
+    for (const [link, file, anchor] of readFileSync(join(ROOT, page), "utf8").matchAll(
+      /\]\((?!http)([^)#]*)#?([^)]*)\)/g,
+    )) {
+      const target = join(ROOT, file ? join(dirname(page), file) : page);
+      expect(existsSync(target), `${page} ${link}`).toBe(true);
+      if (anchor)
+        expect(readFileSync(target, "utf8"), `${page} ${link}`).toMatch(
+          new RegExp(`^#+ ${anchor.replaceAll("-", "[ -]")}$`, "im"),
+        );
+    }
+  }
+});

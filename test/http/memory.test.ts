@@ -1,0 +1,62 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { inspect } from "../support/inspector.ts";
+import { freePort } from "../support/loopback.ts";
+import { callsTo, manyHosts, startMapServer, startResolver } from "../support/service.ts";
+import { startWorker } from "../support/worker.ts";
+
+const MIB = 2 ** 20;
+
+/** Local workerd has no memory limit, so its heap is capped. What is left of 128 MB is for array buffers. */
+async function startCapped(source, heapMib) {
+  vi.stubEnv("MINIFLARE_WORKERD_V8_FLAGS", `--max-old-space-size=${heapMib} --max-semi-space-size=2`);
+  const inspectorPort = await freePort();
+  const worker = await startWorker({ ...source.settings, SOURCE_TIMEOUT_MS: "20000" }, { inspectorPort });
+  const inspector = await inspect(inspectorPort);
+  onTestFinished(() => Promise.all([inspector.close(), worker.close(), source.close()]));
+  const bufferMib = async () => (await inspector.send("Runtime.getHeapUsage")).backingStorageSize / MIB;
+  return { api: callsTo(worker), bufferMib };
+}
+
+test("a million distinct unknown hosts leave memory bounded and found hosts cached", async () => {
+  const found = manyHosts(10_000);
+  const source = await startResolver(Object.fromEntries(found));
+  const { api, bufferMib } = await startCapped(source, 48);
+  await api.resolve(found.map(([host]) => host));
+  for (let round = 0; round < 100; round++) {
+    source.requests.length = 0;
+    const body = manyHosts(10_000, `client-${round}-`).map(([host]) => `${host}\n`);
+    // One long word, which a kept slice of the body would keep too.
+    const response = await api.send("/v1/resolve?format=text", {
+      method: "POST",
+      body: body.join("") + "x".repeat(MIB / 2),
+    });
+    expect([response.headers.get("rackmap-unknown"), (await response.text()).length]).toEqual([
+      "10001",
+      220_022,
+    ]);
+  }
+  expect(await bufferMib()).toBeLessThan(64);
+  source.breakDown();
+  expect(await api.resolve(found.map(([host]) => host))).toMatchObject({
+    racks: found.map(([, rack]) => rack),
+    stale: [],
+  });
+});
+
+test("a map and requests at the limits fit, on every route", async () => {
+  const hosts = manyHosts(250_000, `${"a".repeat(50)}.${"b".repeat(45)}`);
+  const source = await startMapServer(hosts.map((entry) => entry.join(" ")).join("\n"));
+  expect(source.text.length).toBeGreaterThan(29 * MIB);
+  const { api } = await startCapped(source, 56);
+  const some = hosts.slice(-70_000).map(([host]) => host);
+  expect((await api.resolve(some)).racks).toEqual(hosts.slice(-70_000).map(([, rack]) => rack));
+  expect((await api.resolve(some.map((host) => `c${host.slice(1)}`))).unknown).toHaveLength(70_000);
+  expect(Object.keys((await api.json("/v1/switch-map")).hosts)).toHaveLength(250_000);
+  expect((await (await api.send("/v1/switch-map?format=writable")).bytes()).length).toBeGreaterThan(29 * MIB);
+  expect((await api.json("/v1/topology")).tree.hostCount).toBe(250_000);
+  const blocks = some.slice(0, 50_000).map((host) => ({ name: "blk_1", hosts: [host] }));
+  expect((await api.json("/v1/placement", { blocks })).ok).toBe(true);
+  expect((await api.reload({ hosts: some })).status).toBe(200);
+  expect((await api.resolve(some)).status).toBe(200);
+  expect((await api.json("/v1/status")).store.problem).toMatch(/too large/);
+});

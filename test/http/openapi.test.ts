@@ -1,0 +1,64 @@
+import { Validator } from "@seriousme/openapi-schema-validator";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { callsTo, startMapServer } from "../support/service.ts";
+import { startWorker } from "../support/worker.ts";
+
+const CALLS = [
+  [200, "/v1/resolve?host=a,x"],
+  [200, "/v1/resolve?host=a&format=text"],
+  [200, "/v1/resolve?format=writable", ["a"]],
+  [200, "/v1/resolve", { hosts: ["a"] }],
+  [
+    200,
+    "/v1/placement",
+    { blocks: [{ name: "blk_1", hosts: ["a", "x"], erasureCoding: "RS-3-2", length: "1" }] },
+  ],
+  [200, "/v1/switch-map"],
+  [200, "/v1/topology"],
+  [200, "/v1/status"],
+  [200, "/v1/reload", { all: true }],
+  [200, "/healthz"],
+  [400, "/v1/resolve", { hosts: [1] }],
+  [400, "/v1/placement", { policy: "other", blocks: [] }],
+  [400, "/v1/reload", { all: false }],
+  [422, "/v1/resolve?host=x&strict=true"],
+  [503, "/v1/resolve?host=a,faulty"],
+];
+
+let source;
+let worker;
+let document;
+beforeAll(async () => {
+  source = await startMapServer("a /dc/r1\nfaulty /dc//r1\nspare /default-rack\n10.0.0.0/8 /dc/r2\n");
+  worker = await startWorker(source.settings);
+  document = await (await fetch(`${worker.url}/openapi.json`)).json();
+});
+afterAll(() => Promise.all([worker.close(), source.close()]));
+
+test("it is valid OpenAPI 3.1, and every operation is tried here", async () => {
+  const validator = new Validator();
+  expect([await validator.validate(document), validator.version]).toEqual([{ valid: true }, "3.1"]);
+  const described = Object.entries(document.paths).flatMap(([path, item]) =>
+    Object.keys(item).map((method) => `${method} ${path}`),
+  );
+  expect(new Set(CALLS.map(([, url, body]) => `${body ? "post" : "get"} ${url.split("?")[0]}`))).toEqual(
+    new Set(described),
+  );
+});
+
+test.each(CALLS)("the %i from %s is as described", async (status, url, body) => {
+  const ajv = new Ajv2020({ strict: false });
+  const matches = ({ schema }, value) => ajv.validate({ ...schema, components: document.components }, value);
+  const operation = document.paths[url.split("?")[0]][body ? "post" : "get"];
+  if (body) expect(matches(operation.requestBody.content["application/json"], body)).toBe(status !== 400);
+
+  const response = await callsTo(worker).send(url, body && { method: "POST", body: JSON.stringify(body) });
+  expect(response.status).toBe(status);
+  const type = response.headers.get("content-type").split(";")[0];
+  const media = operation.responses[status].content[type];
+  expect(media).toBeDefined();
+  if (!type.endsWith("json")) return;
+  expect([matches(media, await response.json()), ajv.errors]).toEqual([true, null]);
+  expect(matches(media, {})).toBe(false);
+});
