@@ -19,9 +19,9 @@ export const PLACEMENT_FORMS = ["json", "writable"] as const;
 const PLACEMENT_WORDS_PER_HOST = 20;
 
 export function resolveQuery(exchange: Exchange): Promise<Response> {
-  const hosts = exchange.request.queries("host");
-  if (!hosts) throw new Problem(400, "name at least one host, as in /v1/resolve?host=a,b");
-  return resolve(exchange, hostsInText(hosts.join(",")));
+  const hosts = hostsInText(exchange.request.queries("host")?.join(",") ?? "");
+  if (hosts.length === 0) throw new Problem(400, "name at least one host, as in /v1/resolve?host=a,b");
+  return resolve(exchange, hosts);
 }
 
 export async function resolveBody(exchange: Exchange): Promise<Response> {

@@ -1,6 +1,6 @@
 import type { Clock } from "./clock.ts";
 import type { Reload, ReloadLog } from "./reload-log.ts";
-import { fingerprint, type Head, type Snapshot, seal, unseal } from "./snapshot.ts";
+import { fingerprint, type Snapshot, seal, unseal } from "./snapshot.ts";
 import { HEAD, RELOADS, SNAPSHOT, type StoreLink, succeeds } from "./store-link.ts";
 import type { RackCache } from "./tier.ts";
 
@@ -55,7 +55,7 @@ export class Follower {
 
   /** All that this instance knows, ready to store. */
   sealSnapshot(): string {
-    const text = seal({
+    const text = seal("snapshot", {
       cache: this.#cache.pack(this.#clock.now()),
       reloads: this.#log.all(),
       settledHead: this.#settledHead(),
@@ -67,14 +67,14 @@ export class Follower {
   /** Undefined if there is nothing new to merge. Corrupt counts as absent. */
   #openSnapshot(text: string | null): Snapshot | undefined {
     if (text !== null && fingerprint(text) === this.#mergedFingerprint) return undefined;
-    const snapshot = text === null ? undefined : unseal<Snapshot>(text);
+    const snapshot = text === null ? undefined : unseal("snapshot", text);
     if (text !== null && !snapshot) this.#link.reportCorrupt(SNAPSHOT);
     if (!snapshot && this.#cache.map.size > 0) this.unsaved = true;
     return snapshot;
   }
 
   #follow(text: string): void {
-    const head = unseal<Head>(text);
+    const head = unseal("head", text);
     const id = head?.id ?? fingerprint(text);
     this.#learnCopies(head?.reloads ?? []);
     if (id === this.#head) return;
@@ -130,7 +130,7 @@ export class Follower {
     for (const [index, id] of ids.entries()) {
       const text = texts[index] ?? null;
       if (text === null) continue;
-      const reload = unseal<Reload>(text);
+      const reload = unseal("reload", text);
       if (!reload) this.#link.reportCorrupt("reload");
       // One that cannot be read may have been about any host.
       this.#log.learn(reload ?? { id, at: this.#clock.now(), hosts: null });

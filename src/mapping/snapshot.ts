@@ -30,18 +30,24 @@ export interface Head {
   readonly reloads: readonly Reload[];
 }
 
+interface Kinds {
+  snapshot: Snapshot;
+  head: Head;
+  reload: Reload;
+}
+
 const CHECKSUM_LENGTH = 8;
 
 /** JSON behind a checksum, since damage that still parses would be a wrong rack. */
-export function seal(value: Snapshot | Head | Reload): string {
+export function seal<Kind extends keyof Kinds>(kind: Kind, value: Kinds[Kind]): string {
   const json = JSON.stringify(value);
-  return checksum(json) + json;
+  return checksum(kind, json) + json;
 }
 
-/** Undefined if the text is corrupt. */
-export function unseal<T extends Snapshot | Head | Reload>(text: string): T | undefined {
+/** Undefined if the text is corrupt, or is a value of another kind. */
+export function unseal<Kind extends keyof Kinds>(kind: Kind, text: string): Kinds[Kind] | undefined {
   const json = text.slice(CHECKSUM_LENGTH);
-  return json !== "" && text.startsWith(checksum(json)) ? JSON.parse(json) : undefined;
+  return text.startsWith(checksum(kind, json)) ? JSON.parse(json) : undefined;
 }
 
 /** Tells one sealed value from another without reading either. */
@@ -49,6 +55,6 @@ export function fingerprint(text: string): string {
   return `${text.slice(0, CHECKSUM_LENGTH)}+${text.length}`;
 }
 
-function checksum(json: string): string {
-  return (CRC32.str(json) >>> 0).toString(16).padStart(CHECKSUM_LENGTH, "0");
+function checksum(kind: string, json: string): string {
+  return (CRC32.str(json, CRC32.str(kind)) >>> 0).toString(16).padStart(CHECKSUM_LENGTH, "0");
 }

@@ -40,7 +40,11 @@ export class StoreLink {
   }
 
   getMany(names: readonly string[]): Promise<(string | null)[]> {
-    return this.#call("read", () => this.#store.getMany(names.map((name) => this.#prefix + name)));
+    return this.#call("read", async () => {
+      const values = await this.#store.getMany(names.map((name) => this.#prefix + name));
+      if (values?.length !== names.length) throw new Error("the store did not give one value for each key");
+      return values.map((value) => (value === null ? null : String(value)));
+    });
   }
 
   put(name: string, value: string): Promise<void> {
@@ -48,10 +52,11 @@ export class StoreLink {
     return this.#call("write", () => this.#store.put(this.#prefix + name, value, ttlSeconds));
   }
 
-  async reloadIds(): Promise<string[]> {
-    const folder = this.#prefix + RELOADS;
-    const keys = await this.#call("list", () => this.#store.list(folder));
-    return keys.map((key) => key.slice(folder.length));
+  reloadIds(): Promise<string[]> {
+    const prefix = this.#prefix + RELOADS;
+    return this.#call("list", async () =>
+      (await this.#store.list(prefix)).map((key) => key.slice(prefix.length)),
+    );
   }
 
   reportCorrupt(name: string): void {

@@ -75,12 +75,12 @@ export class StoreWriter {
   /** Stores a reload under its own key, where no race can lose it, and then points the head at it. */
   async publish(reload: Reload): Promise<void> {
     this.#follower.unsaved = true;
-    const text = seal(reload);
+    const text = seal("reload", reload);
     await this.#retrying(WRITE_GAP_MS, () => this.#link.put(RELOADS + reload.id, text));
     await this.#retrying(HEAD_RETRY_MS, async () => {
       if (this.#announced.has(reload.id)) return;
       const reloads = this.#log.recent();
-      await this.#link.put(HEAD, seal({ id: reload.id, reloads }));
+      await this.#link.put(HEAD, seal("head", { id: reload.id, reloads }));
       this.#announced = new Set(reloads.map(({ id }) => id));
     });
   }

@@ -36,7 +36,7 @@ export function upstashStore({ url, token }: { url: string; token: string }): St
           .scan(cursor, { match: `${prefix}*`, count: 1000 })
           .catch(withoutValues);
         for (const key of page) keys.add(key);
-        cursor = next;
+        cursor = String(next);
       } while (cursor !== "0");
       return [...keys];
     },

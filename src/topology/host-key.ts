@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
 
 const MAX_SPELLING_LENGTH = 1024;
-const MAX_NAME_LENGTH = 253;
+const MAX_KEY_LENGTH = 253;
 const MAX_PORT = 65_535;
 const BRACKETED_OR_WITH_PORT = /^(?:\[([^\]]+)\]|([^:]+))(?::(\d{1,5}))?$/;
 const NAME = /^(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}$/;
@@ -20,8 +20,9 @@ export function hostKey(text: string): string | undefined {
   // Checked before lower-casing, which turns the Kelvin sign into "k".
   if (host === undefined || /[^!-~]/.test(host)) return undefined;
   const key = (host.endsWith(".") ? host.slice(0, -1) : host).toLowerCase();
+  if (key.length > MAX_KEY_LENGTH) return undefined;
   if (isAddress(key)) return addressKey(key);
-  return key.length <= MAX_NAME_LENGTH && NAME.test(key) ? key : undefined;
+  return NAME.test(key) ? key : undefined;
 }
 
 /** Whether a key is an IP address rather than a name. */

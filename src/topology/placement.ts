@@ -2,7 +2,7 @@ export const POLICIES = ["default", "rack-fault-tolerant", "survive-rack-loss"] 
 export type Policy = (typeof POLICIES)[number];
 
 /** Hadoop's names for erasure-coding policies, such as RS-6-3-1024k: codec, data, parity and cell size. */
-export const ERASURE_CODING = /^[A-Za-z][\w-]*-([1-9]\d{0,2})-([1-9]\d{0,2})(?:-([1-9]\d{0,5})k)?$/;
+export const ERASURE_CODING = /^[A-Za-z][A-Za-z_-]*-([1-9]\d{0,2})-([1-9]\d{0,2})(?:-([1-9]\d{0,5})k)?$/;
 
 /** How a block is kept: as `total` pieces, of which any `needed` rebuild it. */
 export interface Layout {

@@ -20,7 +20,7 @@ export interface MapProblem {
 }
 
 const MAX_SPELLING_BYTES = 4 * 1024 * 1024;
-const keyBytes = new Uint8Array(256);
+const keyBytes = new Uint8Array(512);
 const keyView = new DataView(keyBytes.buffer);
 
 /**

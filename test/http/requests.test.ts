@@ -120,6 +120,7 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
 
   test.each([
     ["/v1/resolve", 400, /at least one host/],
+    ["/v1/resolve?host=", 400, /at least one host/],
     ["/v1/resolve?host=a&format=xml", 400, /format must be/],
     ["/v1/resolve?host=a&strict=yes", 400, /strict must be/],
     ["/v1/nothing", 404, /no such route/],

@@ -113,6 +113,12 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     }
   });
 
+  test.each([[null], ["<html>"], [[7, {}]]])("a store that answers %j fails no lookup", async (nonsense) => {
+    const { backend, instance } = rig(kind, RACKS);
+    const store = { ...backend.store(), getMany: async () => nonsense, list: async () => nonsense };
+    expect((await instance({ store }).resolve("a")).racks).toEqual(["/dc/r1"]);
+  });
+
   test("a slow store still answers when the source is down", async () => {
     const { time, backend, inventory, instance } = rig(kind, RACKS);
     await instance().resolve("a");

@@ -20,7 +20,7 @@ test.each([
 
 test.each([
   ...["", ".", "a..b", "a b", "a/b", "a:b", "a:70000", "1234", "10.0.1", "256.0.0.1", "10.0.0.0/24"],
-  ...["<b>", "\u212aelvin", "a\0", "x".repeat(64), "ab.".repeat(90), "1::2::3"],
+  ...["<b>", "\u212aelvin", "a\0", "x".repeat(64), "ab.".repeat(90), "1::2::3", `fe80::1%${"x".repeat(600)}`],
 ])("%j cannot be a host", (text) => {
   expect(hostKey(text)).toBeUndefined();
 });

@@ -25,6 +25,11 @@ test("RS-6-3 spread 7/1/1 over three racks satisfies Hadoop, and dies with the f
   expect(judge("default", erasureCoded("RS-6-3-1024k"), pieces)).toMatchObject({ ok: false, required: 9 });
 });
 
+test("policy names are read whole, or refused", () => {
+  expect(["XOR-2-1-1024k", "RS-LEGACY-6-3-1024k"].map((name) => erasureCoded(name).total)).toEqual([3, 9]);
+  expect(() => erasureCoded("RS-6-3-64")).toThrow(RangeError);
+});
+
 test.each(POLICIES)("under %s, unknown hosts are neither one rack nor two", (policy) => {
   expect(judge(policy, replicated(2), piecesOn([null, null]), 1)).toMatchObject({ ok: false, racks: [] });
   expect(judge(policy, replicated(2), piecesOn(["/a", null]))).toMatchObject({ ok: false, lostWith: ["/a"] });
