@@ -3,6 +3,7 @@ import { ABSENT } from "../topology/byte-index.ts";
 import { MAX_MAP_ENTRIES, MIB } from "../topology/limits.ts";
 import { rackPath } from "../topology/rack.ts";
 import { isFault, type Place, RackMap } from "../topology/rack-map.ts";
+import { NEVER } from "./clock.ts";
 import { adoptedTime, type Lifetimes, REFRESH_ALONG_AT } from "./lifetimes.ts";
 import type { Monitor } from "./monitor.ts";
 import { packedEntries, packMap } from "./packed-map.ts";
@@ -11,7 +12,6 @@ import type { StoredCache } from "./snapshot.ts";
 import type { BatchSource } from "./source.ts";
 import type { Fetched, Known, RackCache } from "./tier.ts";
 
-const NEVER = Number.NEGATIVE_INFINITY;
 const MAX_KEY_BYTES = 12 * MIB;
 /** QuickLRU holds up to twice this. */
 const UNKNOWN_HOSTS_KEPT = 25_000;

@@ -1,8 +1,10 @@
+import { NEVER } from "./clock.ts";
+
 /** A token bucket: a burst at once, then one every `refillMs`. It keeps a busy day within KV's free quotas. */
 export class Budget {
   readonly #burst: number;
   readonly #refillMs: number;
-  #fullAt = Number.NEGATIVE_INFINITY;
+  #fullAt = NEVER;
 
   constructor({ burst, refillMs }: { burst: number; refillMs: number }) {
     this.#burst = burst;

@@ -5,6 +5,9 @@ export interface Clock {
   after(ms: number, action: () => void): () => void;
 }
 
+/** Before any time. */
+export const NEVER = Number.NEGATIVE_INFINITY;
+
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(ms, action) {

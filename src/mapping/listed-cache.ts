@@ -1,5 +1,6 @@
 import { MAX_REQUEST_HOSTS } from "../topology/limits.ts";
 import { RackMap } from "../topology/rack-map.ts";
+import { NEVER } from "./clock.ts";
 import { adoptedTime, type Lifetimes, REFRESH_ALONG_AT, REFRESH_AT } from "./lifetimes.ts";
 import { packMap, unpackMap } from "./packed-map.ts";
 import type { Reload } from "./reload-log.ts";
@@ -9,7 +10,6 @@ import type { Fetched, Known, RackCache } from "./tier.ts";
 
 /** The one unit. Asked about as a key, it stands for every host. */
 export const WHOLE_MAP = "";
-const NEVER = Number.NEGATIVE_INFINITY;
 
 /** For a listed source the map is the cache: one unit, of one age. */
 export class ListedCache implements RackCache {

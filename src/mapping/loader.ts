@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { detached } from "../topology/detached.ts";
-import { type Clock, withDeadline } from "./clock.ts";
+import { type Clock, NEVER, withDeadline } from "./clock.ts";
 import type { Monitor } from "./monitor.ts";
 import type { Fetched, Tier, WaitUntil } from "./tier.ts";
 
@@ -60,7 +60,7 @@ export class Loader<T> {
   }
 
   get pausedUntil(): number {
-    return this.#pause?.until ?? Number.NEGATIVE_INFINITY;
+    return this.#pause?.until ?? NEVER;
   }
 
   /** The load for each unit: one in flight, a new one, or, during a pause, one that has already failed. */
@@ -139,7 +139,7 @@ export class Loader<T> {
     const own = load.units.filter((unit) => {
       if (this.#inFlight.get(unit) === load) return this.#inFlight.delete(unit);
       // A later load has taken the unit over, and its answer must not be overwritten.
-      return (this.tier.get(unit)?.loadedAt ?? Number.NEGATIVE_INFINITY) < load.began;
+      return (this.tier.get(unit)?.loadedAt ?? NEVER) < load.began;
     });
     if (!("fault" in outcome) && own.length > 0) outcome.keep(detached(own), load.began);
     load.outcome = outcome;

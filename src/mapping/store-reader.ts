@@ -1,5 +1,5 @@
 import { Budget } from "./budget.ts";
-import { type Clock, waitAtMostUntil } from "./clock.ts";
+import { type Clock, NEVER, waitAtMostUntil } from "./clock.ts";
 import type { Follower } from "./follower.ts";
 import { STORE_CALL_MS, succeeds } from "./store-link.ts";
 import type { WaitUntil } from "./tier.ts";
@@ -11,7 +11,6 @@ const SLOW_STORE_MS = 1000;
 const LAST_RESORT_MS = 3000;
 const SNAPSHOT_GAP_MS = 500;
 const PAUSE_MS = 5000;
-const NEVER = Number.NEGATIVE_INFINITY;
 
 interface Read {
   readonly began: number;

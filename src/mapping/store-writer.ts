@@ -1,5 +1,5 @@
 import { Budget } from "./budget.ts";
-import { type Clock, sleep } from "./clock.ts";
+import { type Clock, NEVER, sleep } from "./clock.ts";
 import type { Follower } from "./follower.ts";
 import type { Reload, ReloadLog } from "./reload-log.ts";
 import { seal } from "./snapshot.ts";
@@ -14,7 +14,6 @@ const ABANDONED_AFTER_MS = 30_000;
 const SAVE_ATTEMPTS = 3;
 const PAUSE_MS = 10_000;
 const HEAD_RETRY_MS = 10_000;
-const NEVER = Number.NEGATIVE_INFINITY;
 
 /** Writes this instance's snapshots, as few as will do, and its reloads, every one. */
 export class StoreWriter {

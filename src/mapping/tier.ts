@@ -40,7 +40,7 @@ export interface RackCache extends Tier<string> {
   readonly depth: number | undefined;
   /** Whether it holds something that the store should, and does not. */
   unsaved: boolean;
-  /** Notes that a slot of `map` is in use, and says when it was loaded; -Infinity if `get` must decide. */
+  /** Notes that a slot of `map` is in use, and says when it was loaded; NEVER if `get` must decide. */
   use(slot: number): number;
   /** The slots of `map` that may be served, if only as stale. */
   servableSlots(now: number): number[];

@@ -1,5 +1,5 @@
 import { BatchCache } from "./batch-cache.ts";
-import { type Clock, systemClock } from "./clock.ts";
+import { type Clock, NEVER, systemClock } from "./clock.ts";
 import { type Addresses, DnsCache } from "./dns-cache.ts";
 import { ListedCache } from "./listed-cache.ts";
 import { Loader, type LoadOptions } from "./loader.ts";
@@ -22,7 +22,7 @@ export class Tiers {
   readonly dnsCache: DnsCache | undefined;
   readonly dns: Loader<Addresses> | undefined;
   readonly shared: SharedCache | undefined;
-  #refreshedAt = Number.NEGATIVE_INFINITY;
+  #refreshedAt = NEVER;
 
   constructor(options: MappingOptions) {
     const { source, store, dns, clock = systemClock } = options;

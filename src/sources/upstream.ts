@@ -22,7 +22,7 @@ export interface Call {
 /** A failure whose message was written here, and so is known to hold no secret. */
 export class UpstreamError extends Error {}
 
-export const DEFAULT_TIMEOUT_MS = 5000;
+const DEFAULT_TIMEOUT_MS = 5000;
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
