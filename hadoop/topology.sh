@@ -58,6 +58,8 @@ read_settings() {
     http://?* | https://?*) ;;
     *) die $EXIT_BAD_SETTING "set RACKMAP_URL to an http or https URL, in the environment or in $settings" ;;
   esac
+  case $url in *[[:space:]]*) die $EXIT_BAD_SETTING "RACKMAP_URL must have no white space, nor a comment after it" ;; esac
+  case $state in '~'* | *'$'*) die $EXIT_BAD_SETTING "RACKMAP_STATE_DIR is not expanded: spell out ~ and variables" ;; esac
   case $token in *[![:graph:]]*) die $EXIT_BAD_SETTING "RACKMAP_TOKEN must be ASCII with no white space" ;; esac
 }
 

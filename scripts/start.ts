@@ -8,19 +8,20 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { OFFLINE_TOOLS } from "./offline-tools.ts";
 
-const { values, positionals } = parseArgs({
-  options: { port: { type: "string", default: "8787" } },
-  allowPositionals: true,
-});
+function refuse(problem: string): never {
+  console.error(`${problem}\nUsage: npm start -- [MAP_FILE] [--port N]`);
+  process.exit(2);
+}
+
+const { values, positionals } = await Promise.resolve()
+  .then(() => parseArgs({ options: { port: { type: "string", default: "8787" } }, allowPositionals: true }))
+  .catch((error: Error) => refuse(error.message));
 // npm runs scripts from the project's root, but the user named the file from where they are.
 const mapFile = positionals[0]
   ? resolve(process.env.INIT_CWD ?? ".", positionals[0])
   : "examples/topology.data";
 
-await readFile(mapFile).catch((error: Error) => {
-  console.error(`Cannot read the map: ${error.message}`);
-  process.exit(2);
-});
+await readFile(mapFile).catch((error: Error) => refuse(`Cannot read the map: ${error.message}`));
 
 // A new path each run, so that local KV never answers for another file.
 const mapPath = `/${crypto.randomUUID()}`;
@@ -30,7 +31,12 @@ const mapServer = createServer(async (request, response) => {
 });
 await once(mapServer.listen(0, "127.0.0.1"), "listening");
 
+const { RACK_PATH, DEFAULT_RACK, DNS_URL, CORS_ORIGINS } = process.env;
 const settings = {
+  RACK_PATH,
+  DEFAULT_RACK,
+  DNS_URL,
+  CORS_ORIGINS,
   SOURCE: "file",
   SOURCE_URL: `http://127.0.0.1:${(mapServer.address() as AddressInfo).port}${mapPath}`,
   PUBLIC_READ: "true",
@@ -39,7 +45,9 @@ const settings = {
   TTL_SECONDS: "2",
   UNKNOWN_TTL_SECONDS: "2",
 };
-const variables = Object.entries(settings).flatMap(([name, value]) => ["--var", `${name}:${value}`]);
+const variables = Object.entries(settings).flatMap(([name, value]) =>
+  value ? ["--var", `${name}:${value}`] : [],
+);
 console.error(`Serving ${mapFile}. Reads are open, and the admin token is ${settings.ADMIN_TOKEN}.`);
 
 const wrangler = spawn(

@@ -38,7 +38,11 @@ export function jsonReply<T>(value: T): Response {
 }
 
 /** Sends pieces, all text or all bytes, only as fast as the caller takes them. */
-export function streamedReply(pieces: Iterable<Body>, form: Form): Response {
+export function streamedReply(
+  pieces: Iterable<Body>,
+  form: Form,
+  headers?: Record<string, string>,
+): Response {
   const iterator = pieces[Symbol.iterator]();
   const stream = new ReadableStream<Uint8Array>({
     pull(controller) {
@@ -52,5 +56,5 @@ export function streamedReply(pieces: Iterable<Body>, form: Form): Response {
       else if (typeof next.value !== "string") controller.enqueue(next.value);
     },
   });
-  return reply(stream, form);
+  return reply(stream, form, headers);
 }

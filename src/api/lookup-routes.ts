@@ -73,7 +73,7 @@ async function lookUp(
 
   if (failed.length > 0) {
     headers["retry-after"] = String(service.mapping.retryAfterSeconds);
-    throw failureOf(resolution, headers);
+    throw failureOf(resolution, service.mapping.isSourceDown, headers);
   }
   if (strict && unknown.length > 0) throw unknownHostsOf(resolution, headers);
   return { resolution, headers };

@@ -1,9 +1,12 @@
 import { servable } from "../mapping/cached-mapping.ts";
 import { encodeTopology } from "../protocol/encode-topology.ts";
+import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { decodeReload, type ReloadReply } from "../protocol/reload.ts";
 import type { StatusReply } from "../protocol/status.ts";
 import { encodeSwitchMap } from "../protocol/switch-map.ts";
+import { hostKey } from "../topology/host-key.ts";
 import { foundHosts } from "../topology/map-view.ts";
+import { subnetKey } from "../topology/subnets.ts";
 import { readBody, wordCounter } from "./body.ts";
 import { type Exchange, jsonReply, streamedReply } from "./exchange.ts";
 import { ALL_FORMS } from "./lookup-routes.ts";
@@ -14,7 +17,13 @@ export const JSON_ONLY = ["json"] as const;
 export async function switchMap({ request, service, waitUntil }: Exchange): Promise<Response> {
   const form = replyForm(request, ALL_FORMS);
   const view = servable(await service.mapping.getMapView({ waitUntil }));
-  return streamedReply(encodeSwitchMap(foundHosts(view), form), form);
+  const hosts = foundHosts(view);
+  const isWhole = view.isComplete && !view.map.hasErrors;
+  const headers = {
+    "rackmap-complete": String(isWhole),
+    [RACKS_HEADERS.stale]: String(view.isStale ? hosts.size : 0),
+  };
+  return streamedReply(encodeSwitchMap(hosts, form), form, headers);
 }
 
 export async function topology({ request, service, waitUntil }: Exchange): Promise<Response> {
@@ -28,7 +37,9 @@ export async function reload({ request, service, waitUntil }: Exchange): Promise
   statedForm(request, JSON_ONLY);
   const hosts = decodeReload(await readBody(request.raw, wordCounter()));
   await service.mapping.reloadCachedMappings(hosts, { waitUntil });
-  return jsonReply<ReloadReply>({ reloaded: hosts?.length ?? "all" });
+  const ignored = hosts?.filter((host) => (hostKey(host) ?? subnetKey(host)) === undefined) ?? [];
+  const reloaded = hosts ? hosts.length - ignored.length : "all";
+  return jsonReply<ReloadReply>(ignored.length > 0 ? { reloaded, ignored } : { reloaded });
 }
 
 export async function status({ request, service: { mapping }, waitUntil }: Exchange): Promise<Response> {

@@ -95,7 +95,7 @@ class DataNodes {
 }
 
 function describe(
-  { policy, checked, atFault, faults, rackLoss }: AuditReport,
+  { policy, checked, atFault, faults, rackLoss, excused, clusterRacks }: AuditReport,
   ok: boolean,
   unknown: number,
 ): string[] {
@@ -112,6 +112,11 @@ function describe(
   return [
     ...faults.map((fault) => `${fault.file} ${fault.block}: ${where(fault)}`),
     ...(atFault.blocks > faults.length ? [`and ${atFault.blocks - faults.length} more; see --limit`] : []),
+    ...(excused > 0
+      ? [
+          `${count(excused, "block")} excused, as the cluster has only ${count(clusterRacks, "rack")}; if it has more, give --racks`,
+        ]
+      : []),
     ...costly.map((loss) => `Losing ${loss.rack} would lose ${toll(loss)}`),
     ...(ok && costly.length === 0 ? ["No rack's loss would lose a block"] : []),
     `${ok ? "OK" : "FAILED"}: ${verdict}${unknown > 0 ? `; ${count(unknown, "host")} unknown` : ""}`,

@@ -27,7 +27,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   const { values, positionals } = parse(args, PROVIDER_OPTIONS);
   const file = oneFile(positionals);
   const provider = await racksProvider(values);
-  const { map } = await readMapFile(file, {});
+  const { map } = await readMapFile(file);
   const machines = machinesOf(map, file);
   const hosts = machines.flatMap((machine) => machine.hosts);
   const truth = await provider.resolve(hosts, {

@@ -19,10 +19,15 @@ export async function run(args: string[]): Promise<ExitCode> {
   const { values, positionals } = parse(args, { ...PROVIDER_OPTIONS, format: { type: "string" } });
   if (positionals.length > 0) throw new CommandError("export takes no file; name a map with --map");
   const format = oneOf("format", values.format ?? (values.json ? "json" : "table"), MAP_FORMATS);
-  const { complete, stale, tree, unassigned, failed } = await (await racksProvider(values)).topology();
+  const { complete, stale, hasErrors, tree, unassigned, failed } = await (
+    await racksProvider(values)
+  ).topology();
   tellOf(failed, "faulty entries");
-  if (failed.length > 0)
-    throw new CommandError("the map is incomplete: mend those entries first", EXIT.noAnswer);
+  if (hasErrors)
+    throw new CommandError(
+      "the map is incomplete: mend the errors that lint or /v1/status lists",
+      EXIT.noAnswer,
+    );
   if (!complete) {
     throw new CommandError(
       "the map is incomplete: the source cannot be listed, or could not be reread",

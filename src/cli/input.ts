@@ -22,7 +22,10 @@ export function nameOf(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
-/** The hosts named by the arguments. "-" stands for those on standard input, as do no arguments in a pipe. */
+/**
+ * The hosts named by the arguments. "-" stands for those on standard input, as do no arguments in a pipe.
+ * As in Hadoop's workers file, # starts a comment.
+ */
 export async function hostsFrom(args: readonly string[]): Promise<string[]> {
   let text = "";
   for (const arg of args.length === 0 && !process.stdin.isTTY ? ["-"] : args) {
@@ -30,7 +33,7 @@ export async function hostsFrom(args: readonly string[]): Promise<string[]> {
     text += "\n";
   }
   if (text.includes("\0")) throw new CommandError("the host list is not UTF-8 text");
-  const hosts = splitHosts(text);
+  const hosts = splitHosts(text.replace(/(?<=^|[\s,])#.*/g, ""));
   if (hosts.length === 0) throw new CommandError("name at least one host; see --help");
   return hosts;
 }

@@ -5,6 +5,7 @@ import { rackDepth } from "../topology/rack.ts";
 import { isFault, type MapProblem } from "../topology/rack-map.ts";
 import { EXIT, type ExitCode, oneFile, parse } from "./command.ts";
 import { nameOf, open } from "./input.ts";
+import { readOptions } from "./map-file.ts";
 import { count, print, printJson } from "./output.ts";
 
 export const help = `Examples:
@@ -45,8 +46,8 @@ export async function run(args: string[]): Promise<ExitCode> {
 }
 
 async function examine(file: string): Promise<Findings> {
-  const { RACK_PATH: rackPath } = readSettings({ RACK_PATH: process.env.RACK_PATH });
-  const read = await readMap(open(file), { rackPath }).catch((error) => {
+  const { DEFAULT_RACK: fallback } = readSettings({ DEFAULT_RACK: process.env.DEFAULT_RACK });
+  const read = await readMap(open(file), readOptions()).catch((error) => {
     if (error instanceof MapError) return error;
     throw error;
   });
@@ -56,9 +57,17 @@ async function examine(file: string): Promise<Findings> {
   const { map, format, notes } = read;
   const racks = new Set<string>();
   for (const [, place] of map.entries()) if (place !== null && !isFault(place)) racks.add(place);
-  const depths = [...new Set(Array.from(racks, rackDepth))].sort((a, b) => a - b);
+  const depths = [...new Set([...racks, ...(fallback ? [fallback] : [])].map(rackDepth))].sort(
+    (a, b) => a - b,
+  );
   const mixed =
-    depths.length > 1 ? [error(`the racks have depths ${depths.join(" and ")}; Hadoop takes only one`)] : [];
+    depths.length > 1
+      ? [
+          error(
+            `the racks${fallback ? " and DEFAULT_RACK" : ""} have depths ${depths.join(" and ")}; Hadoop takes only one`,
+          ),
+        ]
+      : [];
   const problemCount = map.problemCount + mixed.length + notes.length;
   return {
     format,

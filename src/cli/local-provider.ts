@@ -5,14 +5,17 @@ import { hostsOf, placementOf } from "../protocol/placement-of.ts";
 import { failureOf } from "../protocol/racks.ts";
 import { readSettings } from "../settings.ts";
 import type { Resolution } from "../topology/resolution.ts";
+import { nameOf } from "./input.ts";
 import { readMapFile } from "./map-file.ts";
+import { tell } from "./output.ts";
 import type { RacksProvider } from "./racks-provider.ts";
 
 /** The service's own mapping over one file, with the settings that bear on its answers. */
 export async function localProvider(path: string): Promise<RacksProvider> {
-  const { RACK_PATH, DEFAULT_RACK, DNS_URL } = process.env;
-  const settings = readSettings({ RACK_PATH, DEFAULT_RACK, DNS_URL });
-  const listing = await readMapFile(path, { rackPath: settings.RACK_PATH });
+  const { DEFAULT_RACK, DNS_URL } = process.env;
+  const settings = readSettings({ DEFAULT_RACK, DNS_URL });
+  const listing = await readMapFile(path);
+  if (listing.map.hasErrors) tell(`${nameOf(path)} has errors; rackmap lint lists them`);
   const mapping = new CachedDNSToSwitchMapping({
     source: { description: path, identity: path, list: async () => listing },
     // Loaded only if needed, since it brings every source and store with it.
@@ -25,7 +28,7 @@ export async function localProvider(path: string): Promise<RacksProvider> {
   async function answered(hosts: readonly string[]): Promise<Resolution> {
     const resolution = await mapping.resolve(hosts);
     if (resolution.failed.length === 0) return resolution;
-    const problem = failureOf(resolution).toJSON();
+    const problem = failureOf(resolution, mapping.isSourceDown).toJSON();
     throw new RackmapError("unavailable", problem.detail, problem);
   }
 

@@ -1,11 +1,17 @@
 import { MapError } from "../formats/map-error.ts";
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
+import { readSettings } from "../settings.ts";
 import { CommandError } from "./command.ts";
 import { nameOf, open } from "./input.ts";
 
-export async function readMapFile(path: string, options: ReadOptions): ReturnType<typeof readMap> {
+/** How maps are read, from the environment. */
+export function readOptions(): ReadOptions {
+  return { rackPath: readSettings({ RACK_PATH: process.env.RACK_PATH }).RACK_PATH };
+}
+
+export async function readMapFile(path: string): ReturnType<typeof readMap> {
   try {
-    return await readMap(open(path), options);
+    return await readMap(open(path), readOptions());
   } catch (error) {
     throw error instanceof MapError ? new CommandError(`${nameOf(path)}: ${error.message}`) : error;
   }

@@ -16,16 +16,13 @@ export const PROVIDER_HELP = `  --url URL        The service (default: RACKMAP_U
   --json           Print JSON`;
 
 export async function racksProvider({ url, map }: { url?: string; map?: string }): Promise<RacksProvider> {
-  if (map === undefined) return serviceClient(url);
+  if (map === undefined) return serviceClient(url, ", or a map file with --map");
   if (url !== undefined) throw new CommandError("give --url or --map, not both");
   return (await import("./local-provider.ts")).localProvider(map);
 }
 
-export function serviceClient(url = process.env.RACKMAP_URL): RackmapClient {
-  if (!url)
-    throw new CommandError(
-      "say where the racks are: --url or RACKMAP_URL for a service, or --map for a file",
-    );
+export function serviceClient(url = process.env.RACKMAP_URL, otherwise = ""): RackmapClient {
+  if (!url) throw new CommandError(`name the service with --url or RACKMAP_URL${otherwise}`);
   try {
     return new RackmapClient({ url, token: process.env.RACKMAP_TOKEN?.trim(), fetch: nodeFetch });
   } catch (error) {

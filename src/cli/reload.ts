@@ -1,6 +1,6 @@
 import { CommandError, EXIT, type ExitCode, parse } from "./command.ts";
 import { hostsFrom } from "./input.ts";
-import { count, printJson, tell } from "./output.ts";
+import { count, printJson, tell, tellOf } from "./output.ts";
 import { serviceClient } from "./racks-provider.ts";
 
 export const help = `Examples:
@@ -22,8 +22,10 @@ export async function run(args: string[]): Promise<ExitCode> {
   if (values.all && positionals.length > 0) throw new CommandError("give hosts or --all, not both");
   const client = serviceClient(values.url);
   const hosts = values.all ? "all" : await hostsFrom(positionals);
-  await client.reload(hosts);
-  if (values.json) printJson({ reloaded: hosts === "all" ? hosts : hosts.length });
-  else tell(`reloaded ${hosts === "all" ? "every host" : count(hosts.length, "host")}`);
-  return EXIT.fine;
+  const { ignored } = await client.reload(hosts);
+  const reloaded = hosts === "all" ? hosts : hosts.length - ignored.length;
+  if (values.json) printJson(ignored.length > 0 ? { reloaded, ignored } : { reloaded });
+  else tell(`reloaded ${reloaded === "all" ? "every host" : count(reloaded, "host")}`);
+  tellOf(ignored, "neither a host nor a subnet");
+  return ignored.length === 0 ? EXIT.fine : EXIT.badInput;
 }

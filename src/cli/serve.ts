@@ -35,9 +35,9 @@ export async function run(args: string[]): Promise<ExitCode> {
   if (!hostKey(values.host)) throw new CommandError("--host must be an address or a name");
   const port = wholeNumber("port", values.port, 0, 65_535);
   const isLocal = isLoopback(values.host);
-  const { READ_TOKEN, PUBLIC_READ, RACK_PATH } = readSettings(process.env);
+  const { READ_TOKEN, PUBLIC_READ } = readSettings(process.env);
   const env = { ...process.env, PUBLIC_READ: PUBLIC_READ ?? (isLocal && !READ_TOKEN) };
-  const source = values.map === undefined ? undefined : await mapSource(values.map, RACK_PATH);
+  const source = values.map === undefined ? undefined : await mapSource(values.map);
   const service = createService(env, { source, systemDns });
   const app = createApp(service);
 
@@ -57,11 +57,11 @@ export async function run(args: string[]): Promise<ExitCode> {
 }
 
 /** Reads the file now, so that a bad one stops the server from starting, and again whenever the cache asks. */
-async function mapSource(path: string, rackPath: string | undefined): Promise<ListedSource> {
-  const first = await readMapFile(path, { rackPath });
+async function mapSource(path: string): Promise<ListedSource> {
+  const first = await readMapFile(path);
   // Named by its content, so that a store never answers for another file, nor for this one before an edit.
   const identity = JSON.stringify(packMap(first.map));
-  const list: ListedSource["list"] = async () => (path === "-" ? first : readMapFile(path, { rackPath }));
+  const list: ListedSource["list"] = async () => (path === "-" ? first : readMapFile(path));
   return { description: "a local file", identity, list };
 }
 

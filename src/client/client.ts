@@ -103,12 +103,14 @@ export class RackmapClient {
     };
   }
 
-  /** Needs the admin token. */
-  async reload(hosts: readonly string[] | "all", options: CallOptions = {}): Promise<void> {
+  /** Needs the admin token. It gives back any strings that are neither hosts nor subnets. */
+  async reload(hosts: readonly string[] | "all", options: CallOptions = {}): Promise<{ ignored: string[] }> {
     const requests =
       hosts === "all" ? [{ all: true }] : this.#chunks(hosts, () => 1).map((chunk) => ({ hosts: chunk }));
+    const replies: ReloadReply[] = [];
     for (const request of requests)
-      await this.#json("v1/reload", ReloadReply, options, JSON.stringify(request));
+      replies.push(await this.#json("v1/reload", ReloadReply, options, JSON.stringify(request)));
+    return { ignored: replies.flatMap((reply) => reply.ignored ?? []) };
   }
 
   switchMap({ signal }: CallOptions = {}): Promise<Map<string, string>> {
@@ -139,6 +141,8 @@ export class RackmapClient {
   }
 
   #chunks<T>(items: readonly T[], hostsIn: (item: T) => number): T[][] {
+    // A string would be taken a character at a time.
+    if (!Array.isArray(items)) throw new TypeError("expected an array");
     const chunks: T[][] = [];
     let room = 0;
     for (const item of items) {

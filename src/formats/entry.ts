@@ -1,11 +1,8 @@
 import { hostKey, isAddress } from "../topology/host-key.ts";
-import { rackPath } from "../topology/rack.ts";
+import { meansNoRack, rackPath } from "../topology/rack.ts";
 import type { Place } from "../topology/rack-map.ts";
 import { subnetKey } from "../topology/subnets.ts";
 import { quote } from "./map-error.ts";
-
-/** Hadoop's and Cloudera's default racks, padded to any depth. */
-const UNASSIGNED = /^(?:\/default)*\/default(?:-rack)?$/;
 
 /** The key of a host or a subnet rule. */
 export function entryKey(text: string): string | undefined {
@@ -22,7 +19,7 @@ export function interfaceKey(text: string): string | undefined {
 export function placeOf(text: string): Place {
   const rack = rackPath(text);
   if (rack === undefined) return { fault: whyNoRack(text.trim()) };
-  return UNASSIGNED.test(rack) ? null : rack;
+  return meansNoRack(rack) ? null : rack;
 }
 
 export function withoutTrailingComment(text: string): string {

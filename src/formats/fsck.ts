@@ -57,7 +57,7 @@ export class FsckReader {
       throw new ReportError(
         isStarted
           ? "the report is cut off: it lacks fsck's closing lines"
-          : `this is not a UTF-8 fsck report; ${HOW}`,
+          : `this is not a report as fsck writes it, in UTF-8 and with nothing before its lines; ${HOW}`,
       );
     }
     if (this.#blocksRead !== this.#blocksCounted) {

@@ -12,6 +12,7 @@ import { resemblesMap, SAMPLE_SIZE } from "./resemblance.ts";
 const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(/[\\w./%-]*\\w)$`);
 const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
 const WORDS = /^\p{Lu}\p{L}*:?\s[^/]*$/u;
+const RACK_NAME = /^r(?:ack)?[-_]?\d/i;
 const RULE = /^[-=\s]+$/;
 
 /** Hadoop's `host rack` table, and the `address name rack` table of topology scripts. */
@@ -30,6 +31,7 @@ export const table: Format = {
       builder.problems.noteOnce("Hadoop's TableMapping takes the byte-order mark for part of the line", 1);
     }
     const start = text.head.find((line) => !isHeading(line.text.trim()))?.number ?? 0;
+    const hasPairs = text.head.some((line) => columnsOf(line.text).hosts.length === 2);
     // Neighbours mostly share a rack.
     let last: { rack?: string; place: Place } = { place: null };
     await text.forEachLine((line, number) => {
@@ -42,7 +44,7 @@ export const table: Format = {
       const trimmed = line.trim();
       if (trimmed === "" || trimmed.startsWith("#")) return;
       if (number < start) builder.problems.warn("this line is skipped as a heading; start it with #", number);
-      else readEntry(trimmed, number, builder);
+      else readEntry(trimmed, number, builder, hasPairs);
     });
   },
 };
@@ -66,14 +68,26 @@ function columnsOf(line: string): { hosts: [string] | [string, string]; rack: st
     !second.startsWith("/") &&
     (interfaceKey(first) !== undefined || interfaceKey(second) !== undefined) &&
     // "10.0.0.1 Row A" is a rack with a space in it.
-    (/^\/|^r(?:ack)?[-_]?\d/i.test(third) || (/[\d.]/.test(second) && /\p{L}/u.test(third)));
+    (third.startsWith("/") || RACK_NAME.test(third) || (/[\d.]/.test(second) && /\p{L}/u.test(third)));
   return isPair
     ? { hosts: [first, second], rack: rest.slice(1).join(" ") }
     : { hosts: [first], rack: rest.join(" ") };
 }
 
-function readEntry(line: string, number: number, builder: MapBuilder): void {
+/** "10.0.0.3 dn3.example.com" has lost its rack, and must not get the rack /dn3.example.com. */
+function lacksRack([host, other]: readonly string[], rack: string, hasPairs: boolean): boolean {
+  if (other !== undefined || interfaceKey(host ?? "") === undefined || hostKey(rack) === undefined)
+    return false;
+  return hasPairs ? !RACK_NAME.test(rack) : /\.\p{L}+\.?$/u.test(rack);
+}
+
+function readEntry(line: string, number: number, builder: MapBuilder, hasPairs: boolean): void {
   const { hosts, rack } = columnsOf(line);
+  if (lacksRack(hosts, rack, hasPairs)) {
+    const fault = `the rack is missing; if ${quote(rack)} is the rack, give it a leading slash`;
+    builder.addMachine([interfaceKey(hosts[0]), hostKey(rack)], { fault }, number);
+    return;
+  }
   const warn = (habit: string): void => builder.problems.warnOnce(`${habit} (first seen here)`, number);
   const note = (habit: string): void => builder.problems.noteOnce(`${habit} (first seen here)`, number);
   const place = placeOfColumn(rack);

@@ -1,7 +1,7 @@
 import QuickLRU from "quick-lru";
 import { ABSENT } from "../topology/byte-index.ts";
 import { MAX_MAP_ENTRIES, MIB } from "../topology/limits.ts";
-import { rackPath } from "../topology/rack.ts";
+import { meansNoRack, rackPath } from "../topology/rack.ts";
 import { isFault, type Place, RackMap } from "../topology/rack-map.ts";
 import { NEVER } from "./clock.ts";
 import { adoptedTime, type Lifetimes, REFRESH_ALONG_AT } from "./lifetimes.ts";
@@ -179,5 +179,6 @@ export class BatchCache implements RackCache {
 function checked(key: string, place: unknown): Place {
   if (place === null || isFault(place)) return place;
   const rack = typeof place === "string" ? rackPath(place) : undefined;
-  return rack ?? { fault: `the source gave ${key} the bad rack ${JSON.stringify(place)?.slice(0, 80)}` };
+  if (rack !== undefined) return meansNoRack(rack) ? null : rack;
+  return { fault: `the source gave ${key} the bad rack ${JSON.stringify(place)?.slice(0, 80)}` };
 }

@@ -5,6 +5,7 @@ import { foundHosts, type MapView } from "../topology/map-view.ts";
 import { rackPath } from "../topology/rack.ts";
 import { isFault } from "../topology/rack-map.ts";
 import type { Resolution } from "../topology/resolution.ts";
+import { subnetKey } from "../topology/subnets.ts";
 import { WHOLE_MAP } from "./listed-cache.ts";
 import { Lookup } from "./lookup.ts";
 import type { Monitor } from "./monitor.ts";
@@ -75,12 +76,14 @@ export class CachedDNSToSwitchMapping {
   }
 
   /**
-   * Drops the names and all that is paired with them, or, given none, everything. If other instances cannot
+   * Drops the names and all that is paired with them, or, given none or a subnet, everything. If other instances cannot
    * be told, it still holds here, and UnavailableError is thrown.
    */
   async reloadCachedMappings(names?: readonly string[], options: CallOptions = {}): Promise<void> {
     const { waitUntil = runDetached } = options;
-    const keys = names?.map(hostKey).filter((key) => key !== undefined);
+    // The hosts of a subnet cannot be named one by one.
+    const isEverything = names === undefined || names.some((name) => subnetKey(name) !== undefined);
+    const keys = isEverything ? undefined : names.map(hostKey).filter((key) => key !== undefined);
     if (keys?.length === 0) return;
     const work = reload(this.#tiers, keys, waitUntil);
     // A caller that hangs up must not leave it half stored.
@@ -117,6 +120,11 @@ export class CachedDNSToSwitchMapping {
 
   get counters(): Readonly<Monitor["counters"]> {
     return this.#tiers.monitor.counters;
+  }
+
+  /** Whether the source as a whole is failing, rather than some of its entries. */
+  get isSourceDown(): boolean {
+    return this.#tiers.clock.now() < this.#tiers.racks.pausedUntil;
   }
 
   /** How long until asking again could give another answer. */

@@ -21,7 +21,9 @@ export function decodeHosts(bytes: Uint8Array, form: Form): HostList {
   if (form === "text") {
     if (bytes.includes(0))
       throw new Problem(400, "the body is not UTF-8 text; send a Writable as application/octet-stream");
-    return hostsInText(decodeText(bytes));
+    const text = decodeText(bytes);
+    if (/^hosts?=/.test(text)) throw new Problem(400, "the body is a form; send JSON, or just the hosts");
+    return hostsInText(text);
   }
   const json = parseJson(bytes);
   const hosts = Array.isArray(json) ? validate(HostArray, json) : validate(HostsObject, json).hosts;

@@ -21,7 +21,14 @@ export function validate<S extends v.GenericSchema>(schema: S, json: unknown): v
   const result = v.safeParse(schema, json, { abortEarly: true });
   if (result.success) return result.output;
   const [issue] = result.issues;
-  throw new Problem(400, `${v.getDotPath(issue) ?? "the body"}: ${issue.message}`.slice(0, 300));
+  const isStray = issue.expected === "never";
+  throw new Problem(
+    400,
+    `${v.getDotPath(issue) ?? "the body"}: ${isStray ? "there is no such field" : issue.message}`.slice(
+      0,
+      300,
+    ),
+  );
 }
 
 /** Reads a whole body with `read`. `leftoverHint` names the usual cause of bytes left over. */

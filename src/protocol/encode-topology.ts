@@ -46,7 +46,7 @@ export function encodeTopology(view: MapView): Iterable<string> {
   }
 
   function* reply(): Generator<string> {
-    yield `{"complete":${isComplete},"stale":${isStale},"tree":`;
+    yield `{"complete":${isComplete},"stale":${isStale},"hasErrors":${map.hasErrors},"tree":`;
     yield* node(tree);
     yield* keys("unassigned", unassigned);
     yield* keys("failed", failed);

@@ -10,6 +10,9 @@ export const ProblemBody = v.object({
   status: v.number(),
   detail: v.pipe(v.string(), v.description("Names the cause.")),
   racks: v.optional(v.pipe(v.array(v.nullable(v.string())), v.description("Null where a host failed."))),
+  sourceDown: v.optional(
+    v.pipe(v.boolean(), v.description("False if only these hosts' entries are at fault.")),
+  ),
   failed: Hosts,
   unknown: Hosts,
   stale: Hosts,

@@ -41,9 +41,10 @@ export function decodeRacks(bytes: Uint8Array, form: Exclude<Form, "text">): Rac
 /** The reply when some host failed. */
 export function failureOf(
   { failed, racks, unknown, stale, cause }: Resolution,
+  sourceDown: boolean,
   headers?: Record<string, string>,
 ): Problem {
-  const members = { failed, racks, unknown, stale };
+  const members = { failed, racks, unknown, stale, sourceDown };
   return new Problem(503, `no answer for ${someOf(failed)}: ${cause}`, { headers, members });
 }
 

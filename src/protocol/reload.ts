@@ -9,7 +9,11 @@ export const ReloadRequest = v.union(
 export type ReloadRequest = v.InferOutput<typeof ReloadRequest>;
 
 export const ReloadReply = v.object({
-  reloaded: v.pipe(v.union([v.number(), v.literal("all")]), v.description("How many hosts were named.")),
+  reloaded: v.pipe(
+    v.union([v.number(), v.literal("all")]),
+    v.description("How many hosts and subnets were named."),
+  ),
+  ignored: v.optional(v.pipe(v.array(v.string()), v.description("What was neither a host nor a subnet."))),
 });
 export type ReloadReply = v.InferOutput<typeof ReloadReply>;
 

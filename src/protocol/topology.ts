@@ -27,6 +27,7 @@ export const TopologyReply = v.object({
   stale: v.boolean(),
   tree: TopologyNode,
   unassigned: v.pipe(v.array(v.string()), v.description("Listed, with no rack.")),
+  hasErrors: v.pipe(v.boolean(), v.description("Whether some of the map could not be read; see /v1/status.")),
   failed: v.pipe(v.array(v.string()), v.description("Listed, with a faulty entry.")),
 });
 export type TopologyReply = v.InferOutput<typeof TopologyReply>;

@@ -5,13 +5,15 @@ import type { Place } from "../topology/rack-map.ts";
 import { Upstream, type UpstreamOptions } from "./upstream.ts";
 
 const Hosts = v.optional(v.array(v.string()), []);
-const Reply = v.object({ racks: v.array(v.unknown()), unknown: Hosts, stale: Hosts, failed: Hosts });
-/** Another rackmap's 503, in which only the hosts listed as failed have no answer. */
-const PartialReply = v.object({
-  ...Reply.entries,
-  failed: v.array(v.string()),
-  unknown: v.array(v.string()),
+const Reply = v.object({
+  racks: v.array(v.unknown()),
+  unknown: Hosts,
+  stale: Hosts,
+  failed: Hosts,
+  detail: v.fallback(v.string(), ""),
 });
+/** Another rackmap's 503, in which only the hosts listed as failed have no answer. */
+const PartialReply = v.object({ ...Reply.entries, sourceDown: v.boolean() });
 
 /** A batch resolver: `POST {"hosts": [...]}` gives `{"racks": [...]}`, with null for an unknown host. */
 export function httpSource(options: UpstreamOptions): BatchSource {
@@ -24,7 +26,9 @@ export function httpSource(options: UpstreamOptions): BatchSource {
         PartialReply,
         await upstream.json(response, MAX_REQUEST_BYTES).catch(() => null),
       );
-      if (partial.success && partial.output.racks.some((rack) => rack !== null)) return partial.output;
+      // One faulty entry there must not pause the source for every other host.
+      const { sourceDown = true, racks = [] } = partial.success ? partial.output : {};
+      if (partial.success && (!sourceDown || racks.some((rack) => rack !== null))) return partial.output;
     }
     upstream.expectOk(response);
     const reply = v.safeParse(Reply, await upstream.json(response, MAX_REQUEST_BYTES));
@@ -38,10 +42,12 @@ export function httpSource(options: UpstreamOptions): BatchSource {
     async resolve(hosts, { signal }) {
       const reply = await upstream.call({ headers, body: JSON.stringify({ hosts }), signal }, read);
       const [unknown, failed] = [new Set(reply.unknown), new Set(reply.failed)];
+      const cause = reply.detail.slice(0, 300);
       // The mapping checks the number of racks, and each rack.
       const places = reply.racks.map((rack, index): Place => {
         const host = hosts[index] ?? "";
-        if (failed.has(host)) return { fault: `${upstream.description} could not answer for ${host}` };
+        if (failed.has(host))
+          return { fault: `${upstream.description} could not answer for ${host}: ${cause}` };
         if (unknown.has(host) || rack === null) return null;
         return typeof rack === "string" ? rack : { fault: `the source gave ${host} a rack that is not text` };
       });

@@ -32,6 +32,8 @@ export interface AuditReport {
   readonly atFault: Toll;
   /** The first of the blocks at fault. */
   readonly faults: BlockFault[];
+  /** Blocks that pass only because the cluster is taken to have no more racks. */
+  readonly excused: number;
   /** Blocks that pass only if the replicas that are not live are the harmless ones. */
   readonly inDoubt: number;
   /** What the loss of each rack would destroy, worst first. */
@@ -113,6 +115,7 @@ export class Audit {
         .sort((a, b) => a.position - b.position)
         .slice(0, this.#listLimit)
         .map(({ fault }) => ({ ...fault, required: Math.min(fault.required, cap) })),
+      excused: this.#suspects.slice(clusterRacks).reduce((total, group) => total + group.blocks, 0),
       inDoubt: sum("inDoubt"),
       rackLoss: Array.from(this.#rackLoss, ([rack, toll]) => ({ rack, ...toll })).sort(
         (a, b) => b.blocks - a.blocks || (a.rack < b.rack ? -1 : 1),

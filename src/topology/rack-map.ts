@@ -51,6 +51,10 @@ export class RackMap {
     return this.#keys.byteLength;
   }
 
+  get hasErrors(): boolean {
+    return this.problems.some(({ severity }) => severity === "error");
+  }
+
   get hasSubnets(): boolean {
     return this.#subnetSlots.size > 0;
   }

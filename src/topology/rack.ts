@@ -21,3 +21,8 @@ export function rackDepth(rack: string): number {
 export function fallbackRack(depth: number): string {
   return `${"/default".repeat(depth - 1)}/default-rack`;
 }
+
+/** Hadoop's and Cloudera's default racks, at any depth, are how those tools say that a host has none. */
+export function meansNoRack(rack: string): boolean {
+  return /^(?:\/default)*\/default(?:-rack)?$/.test(rack);
+}

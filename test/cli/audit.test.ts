@@ -60,7 +60,7 @@ test.each([
   ["two reports", HADOOP_2 + HADOOP_2, /second report/],
   ["no end", HADOOP_2.slice(0, 900), /cut off/],
   ["a failed run", "Path '/x' does not exist\n", /fsck failed/],
-  ["UTF-16", Buffer.from(HADOOP_2, "utf16le"), /not a UTF-8 fsck report/],
+  ["UTF-16", Buffer.from(HADOOP_2, "utf16le"), /not a report as fsck writes it/],
 ])("a report with %s is an input error", async (_, report, cause) => {
   expect(await audit(report)).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(cause) });
 });
@@ -74,7 +74,8 @@ test("a NameNode that knows one rack does not excuse blocks when there are more"
     1,
   );
   expect(await auditJson(report)).toMatchObject({ ok: false, clusterRacks: 2, atFault: { blocks: 1 } });
-  expect(await auditJson(report, "--racks", "1")).toMatchObject({ ok: true });
+  expect(await auditJson(report, "--racks", "1")).toMatchObject({ ok: true, excused: 1 });
+  expect((await audit(reportOf([[1, 2]], 1))).stdout).toMatch(/1 block excused, .* give --racks/);
 });
 
 test("an unknown host, or a missing block, fails", async () => {

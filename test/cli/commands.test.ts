@@ -26,7 +26,7 @@ describe.each([
   ["a file", local],
 ])("with %s", (_, ask) => {
   test("resolve prints data and messages apart, and an unknown host exits 1", async () => {
-    expect(await ask(["resolve", "zk1,ZK3", "-"], "\ufeff10.9.1.1\r\n")).toEqual({
+    expect(await ask(["resolve", "zk1,ZK3", "-"], "\ufeff# zk2\r\n10.9.1.1 # new\r\n")).toEqual({
       code: 0,
       stdout: "zk1\t/dc/r1\nZK3\t/dc/r2\n10.9.1.1\t/dc/r9\n",
       stderr: "",
@@ -99,11 +99,20 @@ test.each([
   });
 });
 
+test("RACK_PATH applies to both sides of a diff, and lint checks DEFAULT_RACK's depth", async () => {
+  const sheet = folder.file("sheet", "Name,Site,Location,Rack\na,ams,hall,1\n");
+  expect(
+    (await rackmap(["diff", sheet, "--map", sheet], { env: { RACK_PATH: "/{site}/{rack}" } })).code,
+  ).toBe(0);
+  expect((await rackmap(["lint", sheet], { env: { DEFAULT_RACK: "/default-rack" } })).code).toBe(1);
+});
+
 test("reload needs the admin token", async () => {
   expect(await remote(["reload", "--all"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("admin token"),
   });
+  expect(await remote(["reload", "*"], "", TOKENS.ADMIN_TOKEN)).toMatchObject({ code: 2 });
   source.text = `${MAP}new /dc/r5\n`;
   onTestFinished(() => Object.assign(source, { text: MAP }));
   expect(await remote(["reload", "new", "--json"], "", TOKENS.ADMIN_TOKEN)).toMatchObject({
@@ -153,6 +162,10 @@ test("no answer exits 3 and prints no rack", async () => {
     [["resolve", "a", "--url", `http://127.0.0.1:${await freePort()}`], /could not be reached/],
     [["resolve", "a", "b", "--map", faulty], /line 2/],
     [["export", "--map", faulty], /incomplete/],
+    [
+      ["export", "--map", folder.file("mistyped", "a /r1\nb /r1\n10.1.3/24 /r2\n")],
+      /has errors.*incomplete/s,
+    ],
     [["export", "--url", partial.url], /incomplete/],
   ]) {
     expect(await remote(args)).toEqual({ code: 3, stdout: "", stderr: expect.stringMatching(cause) });

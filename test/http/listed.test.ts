@@ -21,13 +21,19 @@ describe.each(RUNTIMES)("a map file on $runtime", ({ start }) => {
       await api.reload({ hosts: [host] });
       expect((await api.resolve(["a", "10.0.0.1"])).racks).toEqual([rack, rack]);
     }
+    source.text = MAP.replace("/dc2/r1", "/dc2/r2");
+    expect(await api.reload({ hosts: ["10.9.0.0/16", "*"] })).toMatchObject({ reloaded: 1, ignored: ["*"] });
+    expect((await api.resolve(["10.9.0.1"])).racks).toEqual(["/dc2/r2"]);
+    expect((await api.send("/v1/switch-map")).headers.get("rackmap-complete")).toBe("true");
+
     source.text = "";
     await api.reload({ hosts: ["a", "10.9.0.1"] });
     expect(await api.resolve(["a", "10.0.0.1", "b", "10.9.0.1", "10.9.0.2"])).toMatchObject({
-      racks: [null, null, "/dc1/r2", null, "/dc2/r1"],
+      racks: [null, null, "/dc1/r2", null, "/dc2/r2"],
       stale: [],
     });
     expect((await api.json("/v1/topology")).complete).toBe(false);
+    expect((await api.send("/v1/switch-map")).headers.get("rackmap-complete")).toBe("false");
   });
 
   test("a new host is found without a reload, and an outage is stale or failed, never unknown", async () => {

@@ -8,10 +8,14 @@ import { codeBlocks } from "../support/markdown.ts";
 import { startProcess } from "../support/process.ts";
 
 /** Without its pre-script, which would rebuild the page under other tests. */
-async function npmStart(args, cwd = ROOT) {
+async function npmStart(args, cwd = ROOT, env = {}) {
   const port = await freePort();
   const command = ["start", "--ignore-scripts", "--prefix", ROOT, "--", "--port", String(port), ...args];
-  const server = await startProcess("npm", command, { cwd, ready: /Ready on/ });
+  const server = await startProcess("npm", command, {
+    cwd,
+    env: { ...process.env, ...env },
+    ready: /Ready on/,
+  });
   onTestFinished(server.close);
   return `127.0.0.1:${port}`;
 }
@@ -35,9 +39,9 @@ test("npm start serves a file of the user's own, and its edits", async () => {
   const folder = scratch();
   onTestFinished(folder.remove);
   folder.file("my racks.csv", "Host;Rack\r\nmine;A 1\r\n");
-  const address = await npmStart(["my racks.csv"], folder.path);
+  const address = await npmStart(["my racks.csv"], folder.path, { RACK_PATH: "/dc/{rack}" });
   const rack = async () => (await fetch(`http://${address}/v1/resolve?host=mine&format=text`)).text();
-  expect(await rack()).toBe("/A%201\n");
+  expect(await rack()).toBe("/dc/A%201\n");
   folder.file("my racks.csv", "mine /r2\n");
   await vi.waitFor(async () => expect(await rack()).toBe("/r2\n"), 5000);
 });

@@ -64,6 +64,7 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
       /100000 hosts/,
     ],
     ["100,001 hosts in text", "text/plain", " a".repeat(100_001), 413, /100000 hosts/],
+    ["a form", "application/x-www-form-urlencoded", "host=a", 400, /is a form/],
     ["XML", "application/xml", "<a/>", 415, /Content-Type/],
   ])("refuses %s", async (_, type, body, status, detail) => {
     await expectProblem(post("/v1/resolve", type, body), status, detail);

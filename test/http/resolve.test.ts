@@ -207,5 +207,15 @@ describe.each(RUNTIMES)("lookups on $runtime", ({ start }) => {
       racks: ["/dc1/r2", null, FALLBACK],
       failed: ["bad"],
     });
+    expect((await callsTo(outer).resolve(["bad"])).detail).toMatch(/bad rack/);
+    expect((await callsTo(outer).resolve(["10.0.0.1"])).racks).toEqual(["/dc2/r1"]);
+  });
+
+  test("a source that answers with Hadoop's default rack has no rack for the host", async () => {
+    source.racks.set("spare", "/default-rack");
+    expect(await api.resolve(["spare", "a"])).toMatchObject({
+      racks: [FALLBACK, "/dc1/r1"],
+      unknown: ["spare"],
+    });
   });
 });

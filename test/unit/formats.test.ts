@@ -96,6 +96,18 @@ describe("tables", () => {
     expect(found[0]).toMatch(/^3: /);
   });
 
+  test.each([
+    ["10.0.0.1 dn1 /r1", "dn2"],
+    ["10.0.0.1 /r1", "dn2.example.com"],
+  ])("beside %j, an address and %j with no rack are failed", async (good, name) => {
+    const missing = failed(2, "the rack is missing");
+    expect(await answers(`${good}\n10.0.0.2 ${name}\n10.0.0.3 rack3\n10.0.0.4 /r4`)).toMatchObject({
+      "10.0.0.2": missing,
+      [name]: missing,
+      "10.0.0.3": "/rack3",
+    });
+  });
+
   test("a line gets the same key whether or not it is plain", async () => {
     const host = fc.oneof(
       fc.domain(),
