@@ -15,7 +15,7 @@ export class Budget {
     return this.#fullAt - now <= (this.#burst - 1) * this.#refillMs;
   }
 
-  spend(now: number): void {
-    this.#fullAt = Math.max(this.#fullAt, now) + this.#refillMs;
+  spend(now: number, tokens = 1): void {
+    this.#fullAt = Math.max(this.#fullAt, now) + tokens * this.#refillMs;
   }
 }

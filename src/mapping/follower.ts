@@ -17,6 +17,8 @@ const LIST_LAG_MS = 100_000;
 export class Follower {
   /** Whether the stored snapshot lacks a reload, or the news that the head has settled. */
   unsaved = false;
+  /** Of the stored snapshot, when it was last read. */
+  snapshotLength = 0;
 
   readonly #link: StoreLink;
   readonly #log: ReloadLog;
@@ -66,6 +68,7 @@ export class Follower {
 
   /** Undefined if there is nothing new to merge. Corrupt counts as absent. */
   #openSnapshot(text: string | null): Snapshot | undefined {
+    this.snapshotLength = text?.length ?? 0;
     if (text !== null && fingerprint(text) === this.#mergedFingerprint) return undefined;
     const snapshot = text === null ? undefined : unseal("snapshot", text);
     if (text !== null && !snapshot) this.#link.reportCorrupt(SNAPSHOT);

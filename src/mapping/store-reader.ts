@@ -11,6 +11,8 @@ const SLOW_STORE_MS = 1000;
 const LAST_RESORT_MS = 3000;
 const SNAPSHOT_GAP_MS = 500;
 const PAUSE_MS = 5000;
+/** A large snapshot costs more of a budget, since Upstash bills for bytes as well. */
+const LENGTH_PER_TOKEN = 100_000;
 
 interface Read {
   readonly began: number;
@@ -21,7 +23,9 @@ interface Read {
 export class StoreReader {
   readonly #follower: Follower;
   readonly #clock: Clock;
-  readonly #snapshotReads = new Budget({ burst: 30, refillMs: 20_000 });
+  /** Two, so that a stream of unknown hosts, which no snapshot can answer, does not use up all the reads. */
+  readonly #readsForMisses = new Budget({ burst: 30, refillMs: 20_000 });
+  readonly #otherReads = new Budget({ burst: 30, refillMs: 60_000 });
   #headRead: Read | undefined;
   #snapshotRead: Read | undefined;
   #lastBegan = NEVER;
@@ -43,19 +47,28 @@ export class StoreReader {
     return this.#waitFor(this.#headRead, SLOW_STORE_MS);
   }
 
-  /** Before going to the source: another instance may have been there already. */
+  /** Before going to the source for a host: another instance may have been there already. */
+  rereadForMiss(waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reread(this.#readsForMisses, SLOW_STORE_MS, waitUntil);
+  }
+
+  /** Before a refresh, or to show the whole cache. */
   reread(waitUntil: WaitUntil): Promise<void> | undefined {
-    const now = this.#clock.now();
-    if (now >= this.#nextSnapshotAt && this.#snapshotReads.allows(now)) {
-      this.#snapshotReads.spend(now);
-      this.#begin(true, waitUntil);
-    }
-    return this.#waitFor(this.#snapshotRead, SLOW_STORE_MS);
+    return this.#reread(this.#otherReads, SLOW_STORE_MS, waitUntil);
   }
 
   /** When the source has failed, a slow store is worth a longer wait. */
-  lastResort(): Promise<void> | undefined {
-    return this.#waitFor(this.#snapshotRead, LAST_RESORT_MS);
+  lastResort(waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reread(this.#otherReads, LAST_RESORT_MS, waitUntil);
+  }
+
+  #reread(budget: Budget, waitMs: number, waitUntil: WaitUntil): Promise<void> | undefined {
+    const now = this.#clock.now();
+    if (now >= this.#nextSnapshotAt && budget.allows(now)) {
+      budget.spend(now, Math.max(1, this.#follower.snapshotLength / LENGTH_PER_TOKEN));
+      this.#begin(true, waitUntil);
+    }
+    return this.#waitFor(this.#snapshotRead, waitMs);
   }
 
   #begin(withSnapshot: boolean, waitUntil: WaitUntil): void {

@@ -42,10 +42,10 @@ export class Visit {
       let storeRead: Promise<void> | undefined;
       if (this.racks.isPending && !hasReread) {
         hasReread = true;
-        storeRead = store?.reread(waitUntil);
+        storeRead = store?.rereadForMiss(waitUntil);
       } else if (pending.length === 0 && !hasTriedLastResort && isLacking(reading)) {
         hasTriedLastResort = true;
-        storeRead = store?.lastResort();
+        storeRead = store?.lastResort(waitUntil);
       }
 
       if (storeRead) await this.#timed("store", storeRead);

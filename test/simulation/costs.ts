@@ -2,7 +2,6 @@
 import { steadyDay } from "./rig.ts";
 import { FakeUpstash, StrictKv } from "./stand-in-stores.ts";
 
-const rows = [];
 for (const kind of ["listed", "batch"]) {
   for (const hosts of [1000, 10_000, 100_000]) {
     const { backend: kv } = await steadyDay(kind, hosts, StrictKv);
@@ -12,7 +11,6 @@ for (const kind of ["listed", "batch"]) {
       snapshotKB: Math.round(snapshot.length / 1e3),
       upstashMBRead: Math.round(upstash.bytesRead / 1e6),
     };
-    rows.push({ kind, hosts, ...kv.used, upstashCommands: upstash.calls, ...size });
+    console.log(JSON.stringify({ kind, hosts, ...kv.used, upstashCommands: upstash.calls, ...size }));
   }
 }
-console.table(rows);

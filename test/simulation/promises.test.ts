@@ -119,6 +119,20 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     expect((await instance({ store }).resolve("a")).racks).toEqual(["/dc/r1"]);
   });
 
+  test("after a stream of strangers, what another instance stored still answers in an outage", async () => {
+    const { time, inventory, instance } = rig(kind, RACKS);
+    const busy = instance({ unknownTtlSeconds: 1 });
+    for (let index = 0; index < 100; index++) {
+      await busy.resolve(`stranger${index}`);
+      await time.advance(SECOND);
+    }
+    inventory.move("c", "/dc/r3");
+    await instance({ unknownTtlSeconds: 1 }).resolve("c");
+    await time.advance(2 * SECOND);
+    inventory.fault = "down";
+    expect((await busy.resolve("c")).racks).toEqual(["/dc/r3"]);
+  });
+
   test("a slow store still answers when the source is down", async () => {
     const { time, backend, inventory, instance } = rig(kind, RACKS);
     await instance().resolve("a");

@@ -142,6 +142,10 @@ test("names a bad setting, and the environment wins over the file", async () => 
   expect(await run(installed, ["dn2"])).toMatchObject(fails("HTTP 401"));
   writeFileSync(installed.settings, "RACKMAP_ULR=typo\n");
   expect(await run(installed, ["dn1"])).toMatchObject(fails("may only set", 2));
+  writeFileSync(installed.settings, `RACKMAP_URL=${url} # production\n`);
+  expect(await run(installed, ["dn1"])).toMatchObject(fails("nor a comment", 2));
+  writeFileSync(installed.settings, `RACKMAP_URL=${url}\nRACKMAP_STATE_DIR=$HOME/state\n`);
+  expect(await run(installed, ["dn1"])).toMatchObject(fails("not expanded", 2));
   rmSync(installed.settings);
   expect(await run(installed, ["dn1"])).toMatchObject(fails("set RACKMAP_URL", 2));
 });
