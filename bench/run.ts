@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { bundle } from "./bundle.ts";
 import { cold } from "./cold.ts";
 import { commands } from "./commands.ts";
-import { scaling } from "./scaling.ts";
+import { netbox, scaling } from "./scaling.ts";
 import { spellings, warm } from "./warm.ts";
 import { writable } from "./writable.ts";
 
@@ -17,6 +17,7 @@ const PARTS: Record<string, (folder: string) => Promise<void>> = {
   bundle,
   commands,
   scaling,
+  netbox,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -8,7 +8,7 @@ export class ReportError extends Error {}
 const HOW = "make it with: hdfs fsck / -files -blocks -locations";
 const MAX_LINE_LENGTH = 1024 * 1024;
 const FILE =
-  /^(\/.*) \d+ bytes, (?:replicated: replication=(\d+), |erasure-coded: policy=(\S+), )?\d+ block\(s\)(?::|, OPENFORWRITE:)/;
+  /^(\/.*) \d+ bytes, (?:replicated: replication=(\d+), |erasure-coded: policy=(\S+), )?(\d+) block\(s\)(?::|, OPENFORWRITE:)/s;
 const BLOCK =
   /^\d+\. (?:\S+:)?(blk_-?\d+(?:_\d+)?)\S* .*?len=(\d+)(?: MISSING!)?(?: \w*repl=(\d+))? *(?:\[(.*)\])?$/;
 /** With -locations, and with -racks. Either may start with an internal block's id and end with a state. */
@@ -29,6 +29,7 @@ export class FsckReader {
   #unfinished = "";
   #lineNumber = 0;
   #file: File | undefined;
+  #blocksLeftInFile = 0;
   #blocksRead = 0;
   #blocksCounted: number | undefined;
   #racks: number | undefined;
@@ -74,7 +75,8 @@ export class FsckReader {
     const file = FILE.exec(line);
     if (file) {
       if (this.#hasEnded) throw this.#error("a second report begins here; audit one at a time");
-      const [, path = "", replication, erasureCoding] = file;
+      const [, path = "", replication, erasureCoding, blocks] = file;
+      this.#blocksLeftInFile = Number(blocks);
       if (erasureCoding && !ERASURE_CODING.test(erasureCoding))
         throw this.#error(`unknown policy ${quote(erasureCoding)}`);
       this.#file = {
@@ -97,6 +99,9 @@ export class FsckReader {
     const file = this.#file;
     if (name === undefined || !file)
       throw this.#error("this block's line is cut off, or is not as fsck writes it");
+    // It would otherwise be judged by another file's replication.
+    if (this.#blocksLeftInFile-- === 0)
+      throw this.#error("the line that names this block's file is missing or damaged");
     if (list === undefined && !line.includes(" MISSING!"))
       throw this.#error(`the block has no locations; ${HOW}`);
 

@@ -57,6 +57,7 @@ test.each([
   ["no blocks", HADOOP_2.replace(/^0\. .*/gm, ""), /counts 4 blocks but lists 0/],
   ["a missing line", HADOOP_2.replace(/^0\. .*/m, ""), /counts 4 blocks but lists 3/],
   ["half a line", HADOOP_2.replace(",DS-1,DISK]]", ""), /line 4: /],
+  ["a damaged file line", HADOOP_2.replace("copy 1000 bytes", "copy\u00a01000 bytes"), /line 7: .* damaged/],
   ["two reports", HADOOP_2 + HADOOP_2, /second report/],
   ["no end", HADOOP_2.slice(0, 900), /cut off/],
   ["a failed run", "Path '/x' does not exist\n", /fsck failed/],
