@@ -1,12 +1,11 @@
 import { servable } from "../mapping/cached-mapping.ts";
 import { encodeTopology } from "../protocol/encode-topology.ts";
 import { RACKS_HEADERS } from "../protocol/racks.ts";
-import { decodeReload, type ReloadReply } from "../protocol/reload.ts";
+import { decodeReload, reloadReply } from "../protocol/reload.ts";
 import type { StatusReply } from "../protocol/status.ts";
 import { encodeSwitchMap } from "../protocol/switch-map.ts";
-import { hostKey } from "../topology/host-key.ts";
 import { foundHosts } from "../topology/map-view.ts";
-import { subnetKey } from "../topology/subnets.ts";
+import { entryKey } from "../topology/subnets.ts";
 import { readBody, wordCounter } from "./body.ts";
 import { type Exchange, jsonReply, streamedReply } from "./exchange.ts";
 import { ALL_FORMS } from "./lookup-routes.ts";
@@ -37,9 +36,8 @@ export async function reload({ request, service, waitUntil }: Exchange): Promise
   statedForm(request, JSON_ONLY);
   const hosts = decodeReload(await readBody(request.raw, wordCounter()));
   await service.mapping.reloadCachedMappings(hosts, { waitUntil });
-  const ignored = hosts?.filter((host) => (hostKey(host) ?? subnetKey(host)) === undefined) ?? [];
-  const reloaded = hosts ? hosts.length - ignored.length : "all";
-  return jsonReply<ReloadReply>(ignored.length > 0 ? { reloaded, ignored } : { reloaded });
+  const ignored = hosts?.filter((host) => entryKey(host) === undefined) ?? [];
+  return jsonReply(reloadReply(hosts, ignored));
 }
 
 export async function status({ request, service: { mapping }, waitUntil }: Exchange): Promise<Response> {

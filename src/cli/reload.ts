@@ -1,3 +1,4 @@
+import { reloadReply } from "../protocol/reload.ts";
 import { CommandError, EXIT, type ExitCode, parse } from "./command.ts";
 import { hostsFrom } from "./input.ts";
 import { count, printJson, tell, tellOf } from "./output.ts";
@@ -21,11 +22,11 @@ export async function run(args: string[]): Promise<ExitCode> {
   });
   if (values.all && positionals.length > 0) throw new CommandError("give hosts or --all, not both");
   const client = serviceClient(values.url);
-  const hosts = values.all ? "all" : await hostsFrom(positionals);
-  const { ignored } = await client.reload(hosts);
-  const reloaded = hosts === "all" ? hosts : hosts.length - ignored.length;
-  if (values.json) printJson(ignored.length > 0 ? { reloaded, ignored } : { reloaded });
-  else tell(`reloaded ${reloaded === "all" ? "every host" : count(reloaded, "host")}`);
+  const hosts = values.all ? undefined : await hostsFrom(positionals);
+  const { ignored } = await client.reload(hosts ?? "all");
+  const reply = reloadReply(hosts, ignored);
+  if (values.json) printJson(reply);
+  else tell(`reloaded ${reply.reloaded === "all" ? "every host" : count(reply.reloaded, "host")}`);
   tellOf(ignored, "neither a host nor a subnet");
   return ignored.length === 0 ? EXIT.fine : EXIT.badInput;
 }

@@ -1,13 +1,7 @@
 import { hostKey, isAddress } from "../topology/host-key.ts";
 import { meansNoRack, rackPath } from "../topology/rack.ts";
 import type { Place } from "../topology/rack-map.ts";
-import { subnetKey } from "../topology/subnets.ts";
 import { quote } from "./map-error.ts";
-
-/** The key of a host or a subnet rule. */
-export function entryKey(text: string): string | undefined {
-  return text.includes("/") ? subnetKey(text) : hostKey(text);
-}
 
 /** The key of an interface's address, whose mask is no subnet rule. */
 export function interfaceKey(text: string): string | undefined {

@@ -1,6 +1,6 @@
 import { isAddress } from "../topology/host-key.ts";
 import { rackPath } from "../topology/rack.ts";
-import { entryKey } from "./entry.ts";
+import { entryKey } from "../topology/subnets.ts";
 
 /** What would be an entry's host and rack, if the file were a map. */
 export type Candidate = readonly [host: string, rack: string | null];

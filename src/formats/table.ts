@@ -1,8 +1,8 @@
 import ipaddr from "ipaddr.js";
 import { hostKey, isAddress, PLAIN_KEY } from "../topology/host-key.ts";
 import { isFault, type Place } from "../topology/rack-map.ts";
-import { isSubnet } from "../topology/subnets.ts";
-import { entryKey, interfaceKey, placeOf, unquoted, withoutTrailingComment } from "./entry.ts";
+import { entryKey, isSubnet } from "../topology/subnets.ts";
+import { interfaceKey, placeOf, unquoted, withoutTrailingComment } from "./entry.ts";
 import type { Format } from "./format.ts";
 import type { MapBuilder } from "./map-builder.ts";
 import { quote } from "./map-error.ts";

@@ -19,6 +19,7 @@ const UNKNOWN_HOSTS_KEPT = 25_000;
 /** For a source that is asked about hosts: found ones accumulate, each of its own age. */
 export class BatchCache implements RackCache {
   readonly party = "source";
+  readonly isListed = false;
   readonly unitsPerCall = 1000;
   readonly lifetimes: Lifetimes;
   /** A host that has lost its rack stays here with none, so that an older stored copy cannot return. */

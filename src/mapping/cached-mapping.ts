@@ -62,7 +62,8 @@ export class CachedDNSToSwitchMapping {
 
   /** A listed source's map, read if need be, or else what has been cached, store included. */
   async getMapView({ waitUntil = runDetached }: CallOptions = {}): Promise<MapView> {
-    const { cache, isListed, shared, clock } = this.#tiers;
+    const { cache, shared, clock } = this.#tiers;
+    const { isListed } = cache;
     const visit = new Visit(this.#tiers, this.#tiers.loadOptions(waitUntil));
     if (!isListed) await shared?.reader.reread(waitUntil);
     const answer = await visit.settle((now) => isListed && visit.racks.ask(WHOLE_MAP, now, true), isFault);
@@ -76,8 +77,8 @@ export class CachedDNSToSwitchMapping {
   }
 
   /**
-   * Drops the names and all that is paired with them, or, given none or a subnet, everything. If other instances cannot
-   * be told, it still holds here, and UnavailableError is thrown.
+   * Drops the names and all that is paired with them, or, given none or a subnet, everything. If other
+   * instances cannot be told, it still holds here, and UnavailableError is thrown.
    */
   async reloadCachedMappings(names?: readonly string[], options: CallOptions = {}): Promise<void> {
     const { waitUntil = runDetached } = options;

@@ -56,7 +56,7 @@ export class Inquiry<T> {
       this.#needs.set(unit, !old || this.#needs.get(unit) === true);
       return old ?? { fault: `the ${tier.party} did not answer in time` };
     }
-    if ("fault" in load.outcome) return old ?? load.outcome;
+    if (isFault(load.outcome)) return old ?? load.outcome;
     const reply = load.outcome.replyFor(key);
     return isFault(reply) ? (old ?? reply) : { value: reply, stale: load.outcome.isStale?.(key) ?? false };
   }

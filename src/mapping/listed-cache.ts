@@ -14,6 +14,7 @@ export const WHOLE_MAP = "";
 /** For a listed source the map is the cache: one unit, of one age. */
 export class ListedCache implements RackCache {
   readonly party = "source";
+  readonly isListed = true;
   readonly unitsPerCall = 1;
   readonly lifetimes: Lifetimes;
   map = new RackMap();

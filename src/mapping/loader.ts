@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { detached } from "../topology/detached.ts";
+import { type Fault, isFault } from "../topology/rack-map.ts";
 import { type Clock, NEVER, withDeadline } from "./clock.ts";
 import type { Monitor } from "./monitor.ts";
 import type { Fetched, Tier, WaitUntil } from "./tier.ts";
@@ -13,7 +14,7 @@ const CONCURRENT_CALLS = 6;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
 
-type Outcome<T> = Fetched<T> | { readonly fault: string };
+type Outcome<T> = Fetched<T> | Fault;
 
 /** One call, shared by every request that needs one of its units. */
 export class Load<T> {
@@ -116,7 +117,7 @@ export class Loader<T> {
       if (load.generation !== this.#generation) return;
       const outcome = hopeless === undefined ? await this.#call(load, deadline) : { fault: hopeless };
       if (load.generation !== this.#generation) return load.wake();
-      if ("fault" in outcome) faults.push(outcome.fault);
+      if (isFault(outcome)) faults.push(outcome.fault);
       else this.#pause = undefined;
       if (faults.length === calls.length) this.#lengthenPause(load, faults[0] as string);
       this.#finish(load, outcome);
@@ -141,7 +142,7 @@ export class Loader<T> {
       // A later load has taken the unit over, and its answer must not be overwritten.
       return (this.tier.get(unit)?.loadedAt ?? NEVER) < load.began;
     });
-    if (!("fault" in outcome) && own.length > 0) outcome.keep(detached(own), load.began);
+    if (!isFault(outcome) && own.length > 0) outcome.keep(detached(own), load.began);
     load.outcome = outcome;
     load.wake();
   }

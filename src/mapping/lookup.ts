@@ -7,7 +7,7 @@ import type { Resolution } from "../topology/resolution.ts";
 import type { Addresses } from "./dns-cache.ts";
 import type { Answer, Inquiry } from "./inquiry.ts";
 import { REFRESH_AT } from "./lifetimes.ts";
-import { ListedCache, WHOLE_MAP } from "./listed-cache.ts";
+import { WHOLE_MAP } from "./listed-cache.ts";
 import type { RackCache } from "./tier.ts";
 
 const UNKNOWN: Answer<string> = { value: null, stale: false };
@@ -78,7 +78,7 @@ export class Lookup {
     }
     const isGuessed = unknown.size > 0 && defaultRack === undefined && cache.depth === undefined;
     // A listed map's depth can be had, even if no host in this request needed the map.
-    if (isGuessed && cache instanceof ListedCache) this.#parts.racks.ask(WHOLE_MAP, now, true);
+    if (isGuessed && cache.isListed) this.#parts.racks.ask(WHOLE_MAP, now, true);
     return { racks, unknown: [...unknown], stale: [...stale], failed: [...failed], cause, isGuessed };
   }
 

@@ -24,7 +24,7 @@ export async function reload(
   if (shared) shared.log.learn(record);
   else tiers.drop(hosts);
 
-  const reread = tiers.racks.loadNow(tiers.isListed ? cache.allUnits() : []);
+  const reread = tiers.racks.loadNow(cache.isListed ? cache.allUnits() : []);
   waitUntil(reread.then(tiers.loadOptions(waitUntil).afterwards));
   try {
     await Promise.all([

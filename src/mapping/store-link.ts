@@ -3,14 +3,11 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { type Clock, withDeadline } from "./clock.ts";
 import type { Monitor } from "./monitor.ts";
 import { FORMAT_VERSION } from "./snapshot.ts";
-import type { Store } from "./store.ts";
+import { STORE_CALL_MS, type Store } from "./store.ts";
 
 export const SNAPSHOT = "snapshot";
 export const HEAD = "head";
 export const RELOADS = "reload/";
-
-/** Requests wait far less; this only ends the call itself. */
-export const STORE_CALL_MS = 8000;
 
 /** A snapshot expires this much sooner than a reload, so that none outlives a reload that it missed. */
 const SNAPSHOT_MARGIN_MS = 12 * 3_600_000;

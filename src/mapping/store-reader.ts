@@ -1,7 +1,8 @@
 import { Budget } from "./budget.ts";
 import { type Clock, NEVER, waitAtMostUntil } from "./clock.ts";
 import type { Follower } from "./follower.ts";
-import { STORE_CALL_MS, succeeds } from "./store-link.ts";
+import { STORE_CALL_MS } from "./store.ts";
+import { succeeds } from "./store-link.ts";
 import type { WaitUntil } from "./tier.ts";
 
 /** The head is reread in the background at the first age. At the second, requests wait for it. */

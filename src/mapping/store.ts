@@ -1,3 +1,6 @@
+/** Requests wait far less; this only ends the call itself. */
+export const STORE_CALL_MS = 8000;
+
 /** A persistent cache that instances share. It may be late, and the last write wins. Failures throw. */
 export interface Store {
   readonly name: string;

@@ -35,6 +35,8 @@ export interface Fetched<T> {
 
 /** The tier that holds racks. */
 export interface RackCache extends Tier<string> {
+  /** Whether `map` is the source's whole map. */
+  readonly isListed: boolean;
   readonly map: RackMap;
   /** The depth of the racks last seen. It outlives a reload. */
   readonly depth: number | undefined;

@@ -16,7 +16,6 @@ const SCHEDULED_LOAD_MS = 600_000;
 export class Tiers {
   readonly clock: Clock;
   readonly monitor: Monitor;
-  readonly isListed: boolean;
   readonly cache: RackCache;
   readonly racks: Loader<string>;
   readonly dnsCache: DnsCache | undefined;
@@ -33,7 +32,6 @@ export class Tiers {
     const applyReload = (reload: Reload): void => this.drop(reload.hosts);
     this.clock = clock;
     this.monitor = monitor;
-    this.isListed = "list" in source;
     this.cache = cache;
     this.racks = new Loader(cache, clock, monitor);
     this.dnsCache = dns && new DnsCache(dns, lifetimes);

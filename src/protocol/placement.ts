@@ -1,9 +1,8 @@
 import * as v from "valibot";
 import { ERASURE_CODING, erasureCoded, POLICIES } from "../topology/placement.ts";
+import { described, Strings } from "./schema.ts";
 
-const described = <S extends v.GenericSchema>(schema: S, text: string) => v.pipe(schema, v.description(text));
 const wholeNumber = (least: number) => v.pipe(v.number(), v.integer(), v.minValue(least));
-const Strings = v.array(v.string());
 
 const BlockRequest = v.pipe(
   v.strictObject({

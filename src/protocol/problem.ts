@@ -1,18 +1,17 @@
 import * as v from "valibot";
+import { described, Strings } from "./schema.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";
 
-const Hosts = v.optional(v.array(v.string()));
+const Hosts = v.optional(Strings);
 
 /** RFC 9457. A lookup that could not answer for every host adds what it has. */
 export const ProblemBody = v.object({
   title: v.string(),
   status: v.number(),
-  detail: v.pipe(v.string(), v.description("Names the cause.")),
-  racks: v.optional(v.pipe(v.array(v.nullable(v.string())), v.description("Null where a host failed."))),
-  sourceDown: v.optional(
-    v.pipe(v.boolean(), v.description("False if only these hosts' entries are at fault.")),
-  ),
+  detail: described(v.string(), "Names the cause."),
+  racks: v.optional(described(v.array(v.nullable(v.string())), "Null where a host failed.")),
+  sourceDown: v.optional(described(v.boolean(), "False if only these hosts' entries are at fault.")),
   failed: Hosts,
   unknown: Hosts,
   stale: Hosts,

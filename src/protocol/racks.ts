@@ -4,13 +4,12 @@ import { DataOutput, readTextArray, writeTextArray } from "../writable/index.ts"
 import { parseJson, readWritable, validate } from "./decoding.ts";
 import type { Body, Form } from "./forms.ts";
 import { Problem } from "./problem.ts";
-
-const list = (description: string) => v.pipe(v.array(v.string()), v.description(description));
+import { described, Strings } from "./schema.ts";
 
 export const RacksReply = v.object({
-  racks: list("One for each host asked, in order. An unknown host has the fallback rack."),
-  unknown: list("Hosts that the source has no rack for, as they were asked."),
-  stale: list("Hosts whose rack has expired and could not be confirmed."),
+  racks: described(Strings, "One for each host asked, in order. An unknown host has the fallback rack."),
+  unknown: described(Strings, "Hosts that the source has no rack for, as they were asked."),
+  stale: described(Strings, "Hosts whose rack has expired and could not be confirmed."),
 });
 export type RacksReply = v.InferOutput<typeof RacksReply>;
 

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { checkHostCount, parseJson, validate } from "./decoding.ts";
 import { HostArray } from "./hosts.ts";
+import { described, Strings } from "./schema.ts";
 
 export const ReloadRequest = v.union(
   [v.strictObject({ hosts: HostArray }), v.strictObject({ all: v.literal(true) })],
@@ -9,11 +10,8 @@ export const ReloadRequest = v.union(
 export type ReloadRequest = v.InferOutput<typeof ReloadRequest>;
 
 export const ReloadReply = v.object({
-  reloaded: v.pipe(
-    v.union([v.number(), v.literal("all")]),
-    v.description("How many hosts and subnets were named."),
-  ),
-  ignored: v.optional(v.pipe(v.array(v.string()), v.description("What was neither a host nor a subnet."))),
+  reloaded: described(v.union([v.number(), v.literal("all")]), "How many hosts and subnets were named."),
+  ignored: v.optional(described(Strings, "What was neither a host nor a subnet.")),
 });
 export type ReloadReply = v.InferOutput<typeof ReloadReply>;
 
@@ -23,4 +21,10 @@ export function decodeReload(bytes: Uint8Array): string[] | undefined {
   if ("all" in request) return undefined;
   checkHostCount(request.hosts.length);
   return request.hosts;
+}
+
+/** `hosts` is undefined for all. */
+export function reloadReply(hosts: readonly string[] | undefined, ignored: string[]): ReloadReply {
+  const reloaded = hosts ? hosts.length - ignored.length : "all";
+  return ignored.length > 0 ? { reloaded, ignored } : { reloaded };
 }

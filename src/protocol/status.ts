@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { described } from "./schema.ts";
 
 export const StatusReply = v.object({
   description: v.string(),
@@ -9,9 +10,9 @@ export const StatusReply = v.object({
     depth: v.optional(v.number()),
     complete: v.boolean(),
     stale: v.boolean(),
-    error: v.optional(v.pipe(v.string(), v.description("Why the source's map could not be read."))),
+    error: v.optional(described(v.string(), "Why the source's map could not be read.")),
   }),
-  problems: v.pipe(
+  problems: described(
     v.array(
       v.object({
         severity: v.picklist(["error", "warning"]),
@@ -19,10 +20,10 @@ export const StatusReply = v.object({
         line: v.optional(v.number()),
       }),
     ),
-    v.description("The first of the map's problems."),
+    "The first of the map's problems.",
   ),
   problemCount: v.number(),
-  counters: v.pipe(v.record(v.string(), v.number()), v.description("Of this instance, since it started.")),
+  counters: described(v.record(v.string(), v.number()), "Of this instance, since it started."),
 });
 export type StatusReply = v.InferOutput<typeof StatusReply>;
 

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { described, Strings } from "./schema.ts";
 
 export interface TopologyNode {
   name: string;
@@ -13,22 +14,19 @@ export interface TopologyNode {
 export const TopologyNode: v.GenericSchema<TopologyNode> = v.object({
   name: v.string(),
   path: v.string(),
-  hostCount: v.pipe(
-    v.number(),
-    v.description("Machines here and below. A name and its addresses count once."),
-  ),
+  hostCount: described(v.number(), "Machines here and below. A name and its addresses count once."),
   children: v.array(v.lazy(() => TopologyNode)),
-  hosts: v.array(v.string()),
-  subnets: v.array(v.string()),
+  hosts: Strings,
+  subnets: Strings,
 });
 
 export const TopologyReply = v.object({
-  complete: v.pipe(v.boolean(), v.description("False if this is only what has been cached.")),
+  complete: described(v.boolean(), "False if this is only what has been cached."),
   stale: v.boolean(),
   tree: TopologyNode,
-  unassigned: v.pipe(v.array(v.string()), v.description("Listed, with no rack.")),
-  hasErrors: v.pipe(v.boolean(), v.description("Whether some of the map could not be read; see /v1/status.")),
-  failed: v.pipe(v.array(v.string()), v.description("Listed, with a faulty entry.")),
+  unassigned: described(Strings, "Listed, with no rack."),
+  hasErrors: described(v.boolean(), "Whether some of the map could not be read; see /v1/status."),
+  failed: described(Strings, "Listed, with a faulty entry."),
 });
 export type TopologyReply = v.InferOutput<typeof TopologyReply>;
 

@@ -27,8 +27,10 @@ export function httpSource(options: UpstreamOptions): BatchSource {
         await upstream.json(response, MAX_REQUEST_BYTES).catch(() => null),
       );
       // One faulty entry there must not pause the source for every other host.
-      const { sourceDown = true, racks = [] } = partial.success ? partial.output : {};
-      if (partial.success && (!sourceDown || racks.some((rack) => rack !== null))) return partial.output;
+      if (partial.success) {
+        const { sourceDown, racks } = partial.output;
+        if (!sourceDown || racks.some((rack) => rack !== null)) return partial.output;
+      }
     }
     upstream.expectOk(response);
     const reply = v.safeParse(Reply, await upstream.json(response, MAX_REQUEST_BYTES));

@@ -1,7 +1,5 @@
 import { Redis } from "@upstash/redis/cloudflare";
-import type { Store } from "../mapping/store.ts";
-
-const TIMEOUT_MS = 8000;
+import { STORE_CALL_MS, type Store } from "../mapping/store.ts";
 
 export function upstashStore({ url, token }: { url: string; token: string }): Store {
   const redis = new Redis({
@@ -13,7 +11,7 @@ export function upstashStore({ url, token }: { url: string; token: string }): St
     enableTelemetry: false,
     retry: false,
     // As a function: with a plain signal, the client reports a timeout as a miss.
-    signal: () => AbortSignal.timeout(TIMEOUT_MS),
+    signal: () => AbortSignal.timeout(STORE_CALL_MS),
   });
   return {
     name: "upstash",

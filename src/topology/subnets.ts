@@ -16,6 +16,11 @@ export function subnetKey(text: string): string | undefined {
   return `${hostKey(family.networkAddressFromCIDR(`${address}/${length}`).toString())}/${length}`;
 }
 
+/** The key of a host or a subnet rule. */
+export function entryKey(text: string): string | undefined {
+  return text.includes("/") ? subnetKey(text) : hostKey(text);
+}
+
 /** Whether a key is a subnet rather than a host. */
 export function isSubnet(key: string): boolean {
   return key.includes("/");
