@@ -19,7 +19,7 @@ export async function switchMap({ request, service, waitUntil }: Exchange): Prom
   const hosts = foundHosts(view);
   const isWhole = view.isComplete && !view.map.hasErrors;
   const headers = {
-    "rackmap-complete": String(isWhole),
+    [RACKS_HEADERS.complete]: String(isWhole),
     [RACKS_HEADERS.stale]: String(view.isStale ? hosts.size : 0),
   };
   return streamedReply(encodeSwitchMap(hosts, form), form, headers);

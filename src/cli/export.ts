@@ -23,7 +23,7 @@ export async function run(args: string[]): Promise<ExitCode> {
     await racksProvider(values)
   ).topology();
   tellOf(failed, "faulty entries");
-  if (hasErrors)
+  if (hasErrors || failed.length > 0)
     throw new CommandError(
       "the map is incomplete: mend the errors that lint or /v1/status lists",
       EXIT.noAnswer,

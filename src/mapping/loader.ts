@@ -114,7 +114,7 @@ export class Loader<T> {
     const run = async (load: Load<T>): Promise<void> => {
       // After a whole round of failures, as past the platform's subrequest budget, the rest would fail too.
       const hopeless = faults[CONCURRENT_CALLS - 1];
-      if (load.generation !== this.#generation) return;
+      if (load.generation !== this.#generation) return load.wake();
       const outcome = hopeless === undefined ? await this.#call(load, deadline) : { fault: hopeless };
       if (load.generation !== this.#generation) return load.wake();
       if (isFault(outcome)) faults.push(outcome.fault);

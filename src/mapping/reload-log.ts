@@ -6,6 +6,8 @@ export interface Reload {
   readonly at: number;
   /** Keys, or null for every host. */
   readonly hosts: readonly string[] | null;
+  /** This copy stands for every host only because it has forgotten which. Its own key still names them. */
+  readonly isWidened?: true;
 }
 
 const HOUR_MS = 3_600_000;
@@ -51,7 +53,7 @@ export class ReloadLog {
     let room = HEAD_HOSTS;
     for (const reload of this.all().slice(-HEAD_RELOADS).reverse()) {
       const size = reload.hosts?.length ?? 0;
-      if (size > room) continue;
+      if (size > room || reload.isWidened) continue;
       room -= size;
       recent.push(reload);
     }
@@ -85,7 +87,7 @@ export class ReloadLog {
     for (const reload of largestFirst) {
       if (this.#hostCount <= MAX_HOSTS_REMEMBERED / 2) return;
       this.#hostCount -= reload.hosts?.length ?? 0;
-      this.#reloads.set(reload.id, { ...reload, hosts: null });
+      this.#reloads.set(reload.id, { ...reload, hosts: null, isWidened: true });
     }
   }
 }

@@ -17,6 +17,7 @@ export const RACKS_HEADERS = {
   unknown: "rackmap-unknown",
   stale: "rackmap-stale",
   fallback: "rackmap-fallback",
+  complete: "rackmap-complete",
 } as const;
 
 export function encodeRacks({ racks, unknown, stale }: RacksReply, form: Form): Body {

@@ -1,7 +1,7 @@
 import { get } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
-import { freePort } from "../support/loopback.ts";
+import { freePort, listen } from "../support/loopback.ts";
 import { startProcess } from "../support/process.ts";
 import { startMapServer, startResolver, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
@@ -170,6 +170,15 @@ test("no answer exits 3 and prints no rack", async () => {
   ]) {
     expect(await remote(args)).toEqual({ code: 3, stdout: "", stderr: expect.stringMatching(cause) });
   }
+});
+
+test("export refuses failed hosts, though a source of the user's own lists no problem for them", async () => {
+  const topology = await (
+    await fetch(`${worker.url}/v1/topology`, { headers: { authorization: `Bearer ${TOKENS.READ_TOKEN}` } })
+  ).json();
+  const service = await listen((_, response) => response.end(JSON.stringify({ ...topology, failed: ["b"] })));
+  onTestFinished(service.close);
+  expect(await rackmap(["export", "--url", service.url])).toMatchObject({ code: 3, stdout: "" });
 });
 
 test("a reader that leaves early gets no stack trace", async () => {

@@ -181,6 +181,14 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
     }
   });
 
+  test("a chosen page may read every Rackmap header", async () => {
+    const { headers } = await api.send("/v1/switch-map", { headers: { origin: "https://app.example.com" } });
+    const exposed = headers.get("access-control-expose-headers").split(",");
+    expect(exposed).toEqual(
+      expect.arrayContaining([...headers.keys()].filter((name) => name.startsWith("rackmap-"))),
+    );
+  });
+
   test("with no settings nothing is served, and the error names what is missing", async ({
     onTestFinished,
   }) => {

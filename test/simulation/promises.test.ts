@@ -195,6 +195,19 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     expect((await follower.resolve("a", "b")).racks).toEqual([null, "/dc/r2"]);
   });
 
+  test("reloads too large to remember by name still leave the rest cached on other instances", async () => {
+    const { time, backend, inventory, instance } = rig(kind, RACKS);
+    // Too large to store, so that no snapshot can give back what was wrongly dropped.
+    const follower = instance({ store: { ...backend.store(), maxValueBytes: 1 } });
+    const issuer = instance();
+    await follower.resolve("a", "b");
+    inventory.fault = "down";
+    await issuer.reload(manyHosts(60_000).map(([host]) => host));
+    await issuer.reload(["a", ...manyHosts(60_000, "other").map(([host]) => host)]);
+    await time.advance(15 * SECOND);
+    expect((await follower.resolve("a", "b")).racks).toEqual([null, "/dc/r2"]);
+  });
+
   test("twenty reloads at once all get through KV's one write a second", async () => {
     const { time, instance } = rig(kind, RACKS);
     const [one, two] = [instance().mapping, instance().mapping];
@@ -258,6 +271,18 @@ test("past a subrequest budget hosts are failed, and what was loaded is kept", a
     expect((await service.resolve(hosts.map(([host]) => host))).failed).toHaveLength(left);
   }
   expect(Math.max(...inventory.calls.map((keys) => keys.length))).toBe(1000);
+});
+
+test("a reload wakes a request whose queued load a fresh one had taken over", async () => {
+  const hosts = manyHosts(7000);
+  const names = hosts.map(([host]) => host);
+  const { time, instance } = rig("batch", Object.fromEntries(hosts));
+  const service = instance({ store: undefined });
+  const waiting = service.resolve(names);
+  service.mapping.resolve(names, { fresh: true });
+  service.mapping.reloadCachedMappings();
+  expect((await waiting).took).toBeLessThan(SECOND);
+  await time.advance(MINUTE);
 });
 
 test("a host that the source has dropped does not come back from the store", async () => {
