@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { REFRESH_EVERY_MS } from "./config.ts";
-import { createWorker } from "./create-worker.ts";
+import { REFRESH_EVERY_MS } from "./service/create-service.ts";
+import { createWorker } from "./service/create-worker.ts";
 
 declare const Deno: {
   serve(

@@ -1,4 +1,4 @@
 import bundledMap from "../topology.data";
-import { createWorker } from "./create-worker.ts";
+import { createWorker } from "./service/create-worker.ts";
 
 export default createWorker({ bundledMap });

@@ -3,7 +3,7 @@ import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
 import { encodeTopology } from "../protocol/encode-topology.ts";
 import { hostsOf, placementOf } from "../protocol/placement-of.ts";
 import { failureOf } from "../protocol/racks.ts";
-import { readSettings } from "../settings.ts";
+import { readSettings } from "../service/settings.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import { nameOf } from "./input.ts";
 import { readMapFile } from "./map-file.ts";
@@ -20,7 +20,10 @@ export async function localProvider(path: string): Promise<RacksProvider> {
     source: { description: path, identity: path, list: async () => listing },
     // Loaded only if needed, since it brings every source and store with it.
     dns: DNS_URL
-      ? (await import("../config.ts")).dnsFrom(settings, await import("./system-dns.ts"))
+      ? (await import("../service/create-service.ts")).dnsFrom(
+          settings,
+          await import("../node/system-dns.ts"),
+        )
       : undefined,
     defaultRack: settings.DEFAULT_RACK,
   });

@@ -1,20 +1,20 @@
 #!/usr/bin/env node
 import manifest from "../../package.json" with { type: "json" };
 import { RackmapError } from "../client/error.ts";
-import { SettingError } from "../setting-error.ts";
+import { SettingError } from "../service/setting-error.ts";
 import { type Command, CommandError, EXIT, type ExitCode } from "./command.ts";
 import { printJson, tell, write } from "./output.ts";
 
 /** Loaded on demand, so that a command starts with only what it needs. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
-  ["resolve", () => import("./resolve.ts")],
-  ["spread", () => import("./spread.ts")],
-  ["audit", () => import("./audit.ts")],
-  ["diff", () => import("./diff.ts")],
-  ["lint", () => import("./lint.ts")],
-  ["export", () => import("./export.ts")],
-  ["reload", () => import("./reload.ts")],
-  ["serve", () => import("./serve.ts")],
+  ["resolve", () => import("./commands/resolve.ts")],
+  ["spread", () => import("./commands/spread.ts")],
+  ["audit", () => import("./commands/audit.ts")],
+  ["diff", () => import("./commands/diff.ts")],
+  ["lint", () => import("./commands/lint.ts")],
+  ["export", () => import("./commands/export.ts")],
+  ["reload", () => import("./commands/reload.ts")],
+  ["serve", () => import("./commands/serve.ts")],
 ]);
 
 const HELP = `Examples:

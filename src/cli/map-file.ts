@@ -1,6 +1,6 @@
-import { MapError } from "../formats/map-error.ts";
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
-import { readSettings } from "../settings.ts";
+import { readSettings } from "../service/settings.ts";
+import { MapError } from "../topology/map-error.ts";
 import { CommandError } from "./command.ts";
 import { nameOf, open } from "./input.ts";
 

@@ -1,7 +1,7 @@
+export type { Policy } from "../placement/policies.ts";
 export type { BlockVerdict, PlacementReply, PlacementRequest } from "../protocol/placement.ts";
 export type { StatusReply } from "../protocol/status.ts";
 export type { TopologyNode, TopologyReply } from "../protocol/topology.ts";
-export type { Policy } from "../topology/placement.ts";
 export {
   type CallOptions,
   type ClientOptions,

@@ -1,7 +1,7 @@
 import { hostKey, isAddress } from "../topology/host-key.ts";
+import { quote } from "../topology/map-error.ts";
 import { meansNoRack, rackPath } from "../topology/rack.ts";
 import type { Place } from "../topology/rack-map.ts";
-import { quote } from "./map-error.ts";
 
 /** The key of an interface's address, whose mask is no subnet rule. */
 export function interfaceKey(text: string): string | undefined {

@@ -1,4 +1,4 @@
-import type { MapBuilder } from "./map-builder.ts";
+import type { MapBuilder } from "../topology/map-builder.ts";
 import type { Line, MapText } from "./map-text.ts";
 import type { RackTemplate } from "./rack-template.ts";
 

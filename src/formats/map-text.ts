@@ -1,5 +1,5 @@
 import { MAX_MAP_BYTES, MIB } from "../topology/limits.ts";
-import { MapError } from "./map-error.ts";
+import { MapError } from "../topology/map-error.ts";
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 

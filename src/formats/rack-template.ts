@@ -1,7 +1,7 @@
+import { quote } from "../topology/map-error.ts";
 import { rackPath, rackSegment } from "../topology/rack.ts";
 import type { Place } from "../topology/rack-map.ts";
 import { placeOf } from "./entry.ts";
-import { quote } from "./map-error.ts";
 
 const PLACEHOLDER = /\{([^{}]*)\}/;
 

@@ -1,17 +1,17 @@
+import { MapBuilder } from "../topology/map-builder.ts";
+import { MapError } from "../topology/map-error.ts";
 import type { MapProblem, RackMap } from "../topology/rack-map.ts";
-import { ambari } from "./ambari.ts";
-import { cassandra } from "./cassandra.ts";
-import { cloudera } from "./cloudera.ts";
-import { csv } from "./csv.ts";
 import type { Format } from "./format.ts";
-import { json } from "./json.ts";
-import { kubernetes } from "./kubernetes.ts";
-import { MapBuilder } from "./map-builder.ts";
-import { MapError } from "./map-error.ts";
 import { type Chunks, MapText } from "./map-text.ts";
-import { printTopology } from "./print-topology.ts";
 import { RackTemplate } from "./rack-template.ts";
-import { table } from "./table.ts";
+import { ambari } from "./readers/ambari.ts";
+import { cassandra } from "./readers/cassandra.ts";
+import { cloudera } from "./readers/cloudera.ts";
+import { csv } from "./readers/csv.ts";
+import { json } from "./readers/json.ts";
+import { kubernetes } from "./readers/kubernetes.ts";
+import { printTopology } from "./readers/print-topology.ts";
+import { table } from "./readers/table.ts";
 
 export interface ReadOptions {
   /** The RACK_PATH setting. */

@@ -1,9 +1,9 @@
 import Papa from "papaparse";
+import { MapError } from "../topology/map-error.ts";
 import { fallbackRack } from "../topology/rack.ts";
 import { isFault, type RackMap } from "../topology/rack-map.ts";
 import { isSubnet } from "../topology/subnets.ts";
-import { MapError } from "./map-error.ts";
-import { javaSpelling } from "./table.ts";
+import { javaSpelling } from "./readers/table.ts";
 
 export const MAP_FORMATS = ["table", "csv", "json"] as const;
 export type MapFormat = (typeof MAP_FORMATS)[number];

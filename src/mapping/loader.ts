@@ -2,7 +2,7 @@ import pMap from "p-map";
 import { detached } from "../topology/detached.ts";
 import { type Fault, isFault } from "../topology/rack-map.ts";
 import { type Clock, NEVER, withDeadline } from "./clock.ts";
-import type { Monitor } from "./monitor.ts";
+import type { Monitor } from "./stats.ts";
 import type { Fetched, Tier, WaitUntil } from "./tier.ts";
 
 /** Workers keep work alive for 30 s after a request. */

@@ -4,10 +4,10 @@ import type { HostList } from "../topology/host-list.ts";
 import { fallbackRack } from "../topology/rack.ts";
 import { isFault } from "../topology/rack-map.ts";
 import type { Resolution } from "../topology/resolution.ts";
-import type { Addresses } from "./dns-cache.ts";
+import { REFRESH_AT } from "./freshness.ts";
 import type { Answer, Inquiry } from "./inquiry.ts";
-import { REFRESH_AT } from "./lifetimes.ts";
-import { WHOLE_MAP } from "./listed-cache.ts";
+import type { Addresses } from "./memory/dns.ts";
+import { WHOLE_MAP } from "./memory/whole-map.ts";
 import type { RackCache } from "./tier.ts";
 
 const UNKNOWN: Answer<string> = { value: null, stale: false };

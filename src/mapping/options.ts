@@ -1,7 +1,7 @@
 import type { Clock } from "./clock.ts";
-import type { Lifetimes } from "./lifetimes.ts";
-import type { Failure } from "./monitor.ts";
-import type { Dns, Source } from "./source.ts";
+import type { Dns, Source } from "./contracts.ts";
+import type { Lifetimes } from "./freshness.ts";
+import type { Failure } from "./stats.ts";
 import type { Store } from "./store.ts";
 import type { WaitUntil } from "./tier.ts";
 

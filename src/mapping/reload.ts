@@ -2,7 +2,7 @@ import { isAddress } from "../topology/host-key.ts";
 import { isFault } from "../topology/rack-map.ts";
 import { waitAtMostUntil } from "./clock.ts";
 import { Inquiry, PATIENCE_MS } from "./inquiry.ts";
-import { StoreError } from "./store-link.ts";
+import { StoreError } from "./shared/store-client.ts";
 import type { WaitUntil } from "./tier.ts";
 import type { Tiers } from "./tiers.ts";
 import { UnavailableError } from "./unavailable-error.ts";

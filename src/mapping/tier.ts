@@ -1,7 +1,7 @@
 import type { Fault, RackMap } from "../topology/rack-map.ts";
-import type { Lifetimes } from "./lifetimes.ts";
-import type { Reload } from "./reload-log.ts";
-import type { StoredCache } from "./snapshot.ts";
+import type { Lifetimes } from "./freshness.ts";
+import type { Reload } from "./shared/reload-log.ts";
+import type { StoredCache } from "./shared/snapshot.ts";
 
 /** Keeps work alive after its request has been answered, as a Worker's `ctx.waitUntil` does. */
 export type WaitUntil = (work: Promise<unknown>) => void;

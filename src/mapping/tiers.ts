@@ -1,12 +1,12 @@
-import { BatchCache } from "./batch-cache.ts";
 import { type Clock, NEVER, systemClock } from "./clock.ts";
-import { type Addresses, DnsCache } from "./dns-cache.ts";
-import { ListedCache } from "./listed-cache.ts";
 import { Loader, type LoadOptions } from "./loader.ts";
-import { Monitor } from "./monitor.ts";
+import { type Addresses, DnsCache } from "./memory/dns.ts";
+import { BatchCache } from "./memory/per-host.ts";
+import { ListedCache } from "./memory/whole-map.ts";
 import { lifetimesFrom, type MappingOptions } from "./options.ts";
-import type { Reload } from "./reload-log.ts";
-import { SharedCache } from "./shared-cache.ts";
+import type { Reload } from "./shared/reload-log.ts";
+import { SharedCache } from "./shared/shared-cache.ts";
+import { Monitor } from "./stats.ts";
 import type { RackCache, WaitUntil } from "./tier.ts";
 
 const REFRESH_GAP_MS = 1000;

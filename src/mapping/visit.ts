@@ -1,6 +1,6 @@
-import type { Addresses } from "./dns-cache.ts";
 import { Inquiry } from "./inquiry.ts";
 import type { LoadOptions } from "./loader.ts";
+import type { Addresses } from "./memory/dns.ts";
 import type { Tiers } from "./tiers.ts";
 
 /** Past a load's own deadline, so that its failure, which names the cause, is what the caller hears. */

@@ -1,4 +1,4 @@
-import { erasureCoded, judge, replicated } from "../topology/placement.ts";
+import { erasureCoded, judge, replicated } from "../placement/policies.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import type { BlockVerdict, PlacementReply, PlacementRequest } from "./placement.ts";
 

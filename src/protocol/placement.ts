@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { ERASURE_CODING, erasureCoded, POLICIES } from "../topology/placement.ts";
+import { ERASURE_CODING, erasureCoded, POLICIES } from "../placement/policies.ts";
 import { described, Strings } from "./schema.ts";
 
 const wholeNumber = (least: number) => v.pipe(v.number(), v.integer(), v.minValue(least));

@@ -1,5 +1,5 @@
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
-import type { ListedSource } from "../mapping/source.ts";
+import type { ListedSource } from "../mapping/contracts.ts";
 
 /** The text cannot change, and another text has another identity, so one tag serves. */
 const ETAG = "bundled";

@@ -1,6 +1,6 @@
 import { decode, encode, RECURSION_DESIRED } from "@dnsquery/dns-packet";
 import { encodeBase64Url } from "hono/utils/encode";
-import type { Dns } from "../mapping/source.ts";
+import type { Dns } from "../mapping/contracts.ts";
 import { hostKey } from "../topology/host-key.ts";
 import { Upstream, UpstreamError, type UpstreamOptions } from "./upstream.ts";
 

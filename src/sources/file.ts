@@ -1,5 +1,5 @@
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
-import type { ListedSource } from "../mapping/source.ts";
+import type { ListedSource } from "../mapping/contracts.ts";
 import { MAX_MAP_BYTES } from "../topology/limits.ts";
 import { Upstream, type UpstreamOptions } from "./upstream.ts";
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { BatchSource } from "../mapping/source.ts";
+import type { BatchSource } from "../mapping/contracts.ts";
 import { MAX_REQUEST_BYTES } from "../topology/limits.ts";
 import type { Place } from "../topology/rack-map.ts";
 import { Upstream, type UpstreamOptions } from "./upstream.ts";

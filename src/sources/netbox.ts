@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { interfaceKey } from "../formats/entry.ts";
-import { MapBuilder } from "../formats/map-builder.ts";
-import { quote } from "../formats/map-error.ts";
 import { RackTemplate } from "../formats/rack-template.ts";
-import type { ListedSource } from "../mapping/source.ts";
+import type { ListedSource } from "../mapping/contracts.ts";
 import { hostKey } from "../topology/host-key.ts";
+import { MapBuilder } from "../topology/map-builder.ts";
+import { quote } from "../topology/map-error.ts";
 import type { Place, RackMap } from "../topology/rack-map.ts";
 import { NetboxApi } from "./netbox-api.ts";
 import { UpstreamError, type UpstreamOptions } from "./upstream.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { FsckReader, ReportError } from "../../src/formats/fsck.ts";
+import { FsckReader, ReportError } from "../../src/placement/reports/fsck.ts";
 import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
 import { fsckReport } from "./fsck-report.ts";
 

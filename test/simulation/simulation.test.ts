@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { BatchCache } from "../../src/mapping/batch-cache.ts";
 import { Inquiry } from "../../src/mapping/inquiry.ts";
-import { ListedCache } from "../../src/mapping/listed-cache.ts";
 import { Loader } from "../../src/mapping/loader.ts";
-import { StoreLink } from "../../src/mapping/store-link.ts";
+import { BatchCache } from "../../src/mapping/memory/per-host.ts";
+import { ListedCache } from "../../src/mapping/memory/whole-map.ts";
+import { StoreLink } from "../../src/mapping/shared/store-client.ts";
 import { simulate } from "./simulate.ts";
 
 async function runSeeds() {

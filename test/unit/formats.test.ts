@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MapError } from "../../src/formats/map-error.ts";
 import { checkRackTemplate } from "../../src/formats/rack-template.ts";
 import { readMap } from "../../src/formats/read-map.ts";
 import { MAP_FORMATS, writeMap } from "../../src/formats/write-map.ts";
 import { hostKey } from "../../src/topology/host-key.ts";
+import { MapError } from "../../src/topology/map-error.ts";
 import { RackMap } from "../../src/topology/rack-map.ts";
 import { subnetKey } from "../../src/topology/subnets.ts";
 

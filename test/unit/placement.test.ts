@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Audit } from "../../src/topology/audit.ts";
-import { erasureCoded, judge, POLICIES, replicated } from "../../src/topology/placement.ts";
+import { Audit } from "../../src/placement/audit.ts";
+import { erasureCoded, judge, POLICIES, replicated } from "../../src/placement/policies.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
 const piecesOn = (racks) => racks.map((rack, id) => ({ rack, id }));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packMap, unpackMap } from "../../src/mapping/packed-map.ts";
+import { packMap, unpackMap } from "../../src/mapping/shared/packed-map.ts";
 import { hostKey } from "../../src/topology/host-key.ts";
 import { HostList } from "../../src/topology/host-list.ts";
 import { fallbackRack, rackPath, rackSegment } from "../../src/topology/rack.ts";

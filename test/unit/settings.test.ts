@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { createService } from "../../src/config.ts";
-import { readSettings } from "../../src/settings.ts";
+import { createService } from "../../src/service/create-service.ts";
+import { readSettings } from "../../src/service/settings.ts";
 
 const GOOD = { SOURCE_URL: "https://maps.example.com/secret-path?secret", READ_TOKEN: "read" };
 

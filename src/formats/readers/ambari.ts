@@ -1,0 +1,46 @@
+import { quote } from "../../topology/map-error.ts";
+import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
+import type { Format } from "../format.ts";
+import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
+import { AlternatingPairs } from "./alternating-pairs.ts";
+
+const OUR_SECTION = /^\s*\[\s*network_topology\s*\]/i;
+/** Not "[::1]=/r1". */
+const SECTION = /^\[[^\]]*\]$/;
+/** Python's ConfigParser, which reads this file for Ambari's script, also takes a colon. */
+const ENTRY = /^([^=]*)=(.*)$|^(\S+?)\s*:\s*(\/.*)$|^(\S+)\s*()/;
+
+/** Ambari's topology_mappings.data: `[network_topology]`, then `host=rack`. */
+export const ambari: Format = {
+  name: "ambari",
+
+  recognises(head) {
+    if (head.some(({ text }) => OUR_SECTION.test(text))) return true;
+    const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => text.trim());
+    const entries = lines.filter((line) => line.includes("="));
+    return entries.length > lines.length / 2 && resemblesMap(entries.map(split));
+  },
+
+  async read(text, builder) {
+    const pairs = new AlternatingPairs(builder);
+    let isInSection = !text.head.some((line) => OUR_SECTION.test(line.text));
+    await text.forEachLine((written, number) => {
+      const line = withoutTrailingComment(written).trim();
+      if (line === "" || /^[#;]/.test(line)) return;
+      if (SECTION.test(line)) {
+        isInSection = OUR_SECTION.test(line);
+      } else if (isInSection) {
+        const [host, rack] = split(line);
+        pairs.add(host, placeOf(rack), number);
+      } else {
+        builder.problems.warn(`${quote(split(line)[0])} is outside [network_topology], and skipped`, number);
+      }
+    });
+    pairs.endRun();
+  },
+};
+
+function split(line: string): [host: string, rack: string] {
+  const [host = "", rack = ""] = (ENTRY.exec(line) ?? []).slice(1).filter((part) => part !== undefined);
+  return [host.trim(), unquoted(rack.replace(/\s;.*/, "").trim())];
+}

@@ -1,0 +1,110 @@
+import { Properties, type PropertyNode } from "properties-file/parser";
+import type { MapBuilder } from "../../topology/map-builder.ts";
+import { MapError, quote } from "../../topology/map-error.ts";
+import type { Place } from "../../topology/rack-map.ts";
+import { unquoted, withoutTrailingComment } from "../entry.ts";
+import type { Format } from "../format.ts";
+import { linesOf } from "../map-text.ts";
+import { RackTemplate } from "../rack-template.ts";
+import { SAMPLE_SIZE } from "../resemblance.ts";
+
+const DEFAULT_TEMPLATE = new RackTemplate("/{dc}/{rack}");
+/** The host, and "=" or (after an address, which keeps it apart from a log line) a space or a colon. */
+const KEY = /^\s*(?:([\w.\\:[\]/-]+)\s*=\s*|((?:\d+\.){3}\d+)[\s:]+(?=\p{L}\S*:))/u;
+const DC_AND_RACK = /^[^\s=:/][^=:]*:\s*[^\s=:/][^=:]*$/;
+/** An odd number of backslashes before the last line break. */
+const CONTINUES = /(?<!\\)(?:\\\\)*\\\n$/;
+const MAX_CONTINUED_LENGTH = 1024 * 1024;
+
+/** cassandra-topology.properties: `address=DC:RACK`. */
+export const cassandra: Format = {
+  name: "cassandra",
+  takesTemplate: true,
+
+  recognises(head) {
+    const sample = head.filter(({ text }) => !/^\s*!/.test(text)).slice(0, SAMPLE_SIZE);
+    const lines = sample.map(({ text }) => withoutTrailingComment(text));
+    const others = lines.filter((line) => !isEntry(line));
+    const entries = lines.length - others.length;
+    // A line with no address may be a faulty entry, but many of them make another kind of file.
+    const foreign = others.filter((line) => /[=\s]\//.test(line) || !/^\s*\d/.test(line));
+    return entries > 0 && entries >= foreign.length;
+  },
+
+  async read(text, builder, template = DEFAULT_TEMPLATE) {
+    const other = template.fields.find((field) => !/^(?:dc|datacenter|rack)$/i.test(field));
+    if (other !== undefined) {
+      throw new MapError(`RACK_PATH names ${quote(other)}, but a Cassandra file has only {dc} and {rack}`);
+    }
+    let linesBefore = 0;
+    let pending = "";
+    const readPending = (): void => {
+      for (const property of propertiesIn(pending, linesBefore)) {
+        readProperty(property, linesBefore + property.startingLineNumber, builder, template);
+      }
+      linesBefore += linesOf(pending).length;
+      pending = "";
+    };
+    for await (const block of text.blocks()) {
+      pending += block;
+      if (!CONTINUES.test(block.slice(-100))) readPending();
+      else if (pending.length > MAX_CONTINUED_LENGTH)
+        throw new MapError(`line ${linesBefore + 1} never ends`);
+    }
+    readPending();
+  },
+};
+
+function isEntry(line: string): boolean {
+  const [key = "", name, address] = KEY.exec(line) ?? [];
+  const value = line.slice(key.length);
+  // Not a setting such as "bootstrap.servers=kafka:9092".
+  const isNamedHost = name?.includes(".") && !/:\s*\d+\s*$/.test(value);
+  return (isNamedHost || /\d|^default$/.test(name ?? address ?? "")) && DC_AND_RACK.test(value);
+}
+
+function propertiesIn(text: string, linesBefore: number): PropertyNode[] {
+  try {
+    return new Properties(text).getProperties();
+  } catch {
+    // The one thing that Java, too, refuses a whole file for.
+    const index = linesOf(text).findIndex(
+      (line) => !/^\s*[#!]/.test(line) && /\\u(?![\da-fA-F]{4})/.test(line),
+    );
+    throw new MapError(`line ${linesBefore + index + 1}: a \\u escape needs four hexadecimal digits`);
+  }
+}
+
+function readProperty(
+  property: PropertyNode,
+  line: number,
+  builder: MapBuilder,
+  template: RackTemplate,
+): void {
+  let host = property.key;
+  let value = withoutTrailingComment(property.value);
+  if (value !== property.value) {
+    builder.problems.noteOnce(
+      "Cassandra takes a trailing comment for part of the rack (first seen here)",
+      line,
+    );
+  }
+  if (property.separatorChar === ":" && value.includes("=")) {
+    builder.problems.noteOnce("Cassandra needs each colon of a key written as \\: (first seen here)", line);
+    host += `:${value.slice(0, value.indexOf("="))}`;
+    value = value.slice(value.indexOf("=") + 1);
+  }
+  if (host === "default") {
+    builder.problems.warn("default= is no entry: hosts not listed are unknown, and get DEFAULT_RACK", line);
+  } else {
+    builder.addWritten(host, placeOfValue(value, template), line);
+  }
+}
+
+function placeOfValue(value: string, template: RackTemplate): Place {
+  const [dc, rack, ...more] = unquoted(value.trim())
+    .split(":")
+    .map((part) => part.trim());
+  if (!dc || !rack || more.length > 0) return { fault: `${quote(value)} is not of the form DC:RACK` };
+  return template.fill(template.fields.map((field) => (field.toLowerCase() === "rack" ? rack : dc)));
+}
