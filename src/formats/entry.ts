@@ -1,13 +1,6 @@
-import { hostKey, isAddress } from "../topology/host-key.ts";
 import { quote } from "../topology/map-error.ts";
 import { meansNoRack, rackPath } from "../topology/rack.ts";
 import type { Place } from "../topology/rack-map.ts";
-
-/** The key of an interface's address, whose mask is no subnet rule. */
-export function interfaceKey(text: string): string | undefined {
-  const key = hostKey(text.replace(/\/\d{1,3}\s*$/, ""));
-  return key !== undefined && isAddress(key) ? key : undefined;
-}
 
 /** What a rack written as a path says of its host. */
 export function placeOf(text: string): Place {

@@ -1,8 +1,7 @@
 import * as v from "valibot";
-import { interfaceKey } from "../formats/entry.ts";
 import { RackTemplate } from "../formats/rack-template.ts";
 import type { ListedSource } from "../mapping/contracts.ts";
-import { hostKey } from "../topology/host-key.ts";
+import { hostKey, interfaceKey } from "../topology/host-key.ts";
 import { MapBuilder } from "../topology/map-builder.ts";
 import { quote } from "../topology/map-error.ts";
 import type { Place, RackMap } from "../topology/rack-map.ts";

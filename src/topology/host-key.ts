@@ -25,6 +25,12 @@ export function hostKey(text: string): string | undefined {
   return NAME.test(key) ? key : undefined;
 }
 
+/** The key of an interface's address, whose mask is no subnet rule. */
+export function interfaceKey(text: string): string | undefined {
+  const key = hostKey(text.replace(/\/\d{1,3}\s*$/, ""));
+  return key !== undefined && isAddress(key) ? key : undefined;
+}
+
 /** Whether a key is an IP address rather than a name. */
 export function isAddress(key: string): boolean {
   return key.includes(":") || NUMERIC.test(key);

@@ -1,6 +1,5 @@
-import { interfaceKey } from "../formats/entry.ts";
 import { ABSENT } from "./byte-index.ts";
-import { isAddress } from "./host-key.ts";
+import { interfaceKey, isAddress } from "./host-key.ts";
 import { MAX_MAP_ENTRIES } from "./limits.ts";
 import { Machines } from "./machines.ts";
 import { MapError, quote } from "./map-error.ts";

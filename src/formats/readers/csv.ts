@@ -1,9 +1,9 @@
-import { hostKey } from "../../topology/host-key.ts";
+import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/rack-map.ts";
 import { subnetKey } from "../../topology/subnets.ts";
-import { interfaceKey, placeOf } from "../entry.ts";
+import { placeOf } from "../entry.ts";
 import type { Format } from "../format.ts";
 import type { Line } from "../map-text.ts";
 import type { RackTemplate } from "../rack-template.ts";

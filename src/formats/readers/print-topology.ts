@@ -1,6 +1,6 @@
-import { hostKey } from "../../topology/host-key.ts";
+import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { Place } from "../../topology/rack-map.ts";
-import { interfaceKey, placeOf } from "../entry.ts";
+import { placeOf } from "../entry.ts";
 import type { Format } from "../format.ts";
 
 /** Loose, because the nodes under a heading that was missed would join the rack above it. */

@@ -1,10 +1,10 @@
 import ipaddr from "ipaddr.js";
-import { hostKey, isAddress, PLAIN_KEY } from "../../topology/host-key.ts";
+import { hostKey, interfaceKey, isAddress, PLAIN_KEY } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
 import { isFault, type Place } from "../../topology/rack-map.ts";
 import { entryKey, isSubnet } from "../../topology/subnets.ts";
-import { interfaceKey, placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
+import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
 import type { Format } from "../format.ts";
 import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 
