@@ -20,7 +20,7 @@ export default defineConfig({
         test: {
           name: "node",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/unit/**", "test/interop/**"],
+          exclude: ["test/unit/**", "test/interop/**", "test/netbox/**"],
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

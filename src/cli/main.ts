@@ -2,20 +2,22 @@
 import manifest from "../../package.json" with { type: "json" };
 import { RackmapError } from "../client/error.ts";
 import { SettingError } from "../service/setting-error.ts";
-import { type Command, CommandError, EXIT, type ExitCode } from "./command.ts";
+import { CHECK_COMMANDS } from "./check-commands.ts";
+import { type CommandEntry, CommandError, EXIT, type ExitCode } from "./command.ts";
+import { MAP_COMMANDS } from "./map-commands.ts";
 import { printJson, tell, write } from "./output.ts";
+import { SERVICE_COMMANDS } from "./service-commands.ts";
 
-/** Loaded on demand, so that a command starts with only what it needs. */
-const COMMANDS = new Map<string, () => Promise<Command>>([
-  ["resolve", () => import("./commands/resolve.ts")],
-  ["spread", () => import("./commands/spread.ts")],
-  ["audit", () => import("./commands/audit.ts")],
-  ["diff", () => import("./commands/diff.ts")],
-  ["lint", () => import("./commands/lint.ts")],
-  ["export", () => import("./commands/export.ts")],
-  ["reload", () => import("./commands/reload.ts")],
-  ["serve", () => import("./commands/serve.ts")],
-]);
+const COMMANDS: readonly CommandEntry[] = [
+  {
+    usage: "resolve HOST...",
+    summary: "Print each host's rack",
+    load: () => import("./commands/resolve.ts"),
+  },
+  ...CHECK_COMMANDS,
+  ...MAP_COMMANDS,
+  ...SERVICE_COMMANDS,
+];
 
 const HELP = `Examples:
   rackmap resolve --map racks.csv dn1.example.com
@@ -23,14 +25,7 @@ const HELP = `Examples:
   hdfs fsck / -files -blocks -locations | rackmap audit -
 
 Usage: rackmap COMMAND [--help]
-  resolve HOST...  Print each host's rack
-  spread HOST...   Do these hosts span enough racks?
-  audit FILE       Would the blocks in an fsck report outlive the loss of a rack?
-  diff FILE        Which hosts in a map, or in -printTopology, have another true rack?
-  lint FILE        Would this map load, and work in Hadoop?
-  export           Write the whole map
-  reload HOST...   Drop cached answers
-  serve            Run the service
+${COMMANDS.map(({ usage, summary }) => `  ${usage.padEnd(18)}${summary}`).join("\n")}
 
 Exit codes: 0 fine, 1 the check failed or a host is unknown, 2 bad usage or input, 3 no answer.`;
 
@@ -46,7 +41,7 @@ async function main([name = "", ...args]: string[]): Promise<ExitCode> {
     process.stderr.write(`${HELP}\n`);
     return EXIT.badInput;
   }
-  const command = await COMMANDS.get(name)?.();
+  const command = await COMMANDS.find(({ usage }) => usage.split(" ")[0] === name)?.load();
   if (!command) throw new CommandError(`there is no command ${name}; the command comes first, see --help`);
   return args.includes("--help") || args.includes("-h") ? show(command.help) : command.run(args);
 }
