@@ -1,0 +1,63 @@
+import { hostKey } from "./host-key.ts";
+import { MapError, quote } from "./map-error.ts";
+
+/** A broker as `kafka-broker-api-versions` lists it. */
+export interface Broker {
+  readonly id: number;
+  /** As `hostKey` spells it. */
+  readonly host: string;
+  readonly port: number;
+  /** Its `broker.rack`, which is free text, or null if it has none. */
+  readonly label: string | null;
+  readonly line: number;
+}
+
+/** Kafka 4 adds `isFenced`. After the arrow comes a list in brackets, or the error of a broker that did not reply. */
+const BROKER = /^(\S+):(\d+) \(id: ?(\d+) rack: ?(.*?)(?: isFenced: ?\w+)?\) -> ?(.*)$/;
+const LIST_START = /^[({]/;
+const LIST_END = /(?:^|[^\d])[)}]$|: \d+(?: to \d+)?[)}]$/;
+
+/** Whether a line is a broker's heading, whole or damaged. Log lines name brokers too, but do not start with one. */
+export function startsBroker(line: string): boolean {
+  return /^\s*\S+ +\(id: ?\d/.test(line);
+}
+
+/** The brokers in the output of `kafka-broker-api-versions`. Throws a MapError if it is damaged or cut off. */
+export function kafkaBrokers(output: string): Broker[] {
+  const brokers = new Map<number, Broker>();
+  let unfinished: Broker | undefined;
+  for (const [index, written] of output.split(/\r\n?|\n/).entries()) {
+    const text = written.trim().replace(/\s+/g, " ");
+    if (!startsBroker(text)) {
+      if (/^[)}]$/.test(text) && !unfinished)
+        throw damaged(index + 1, "this ends a list that no broker starts");
+      if (/^[)}]$/.test(text)) unfinished = undefined;
+      continue;
+    }
+    if (unfinished) break;
+    const { broker, rest } = brokerOf(text, index + 1);
+    const earlier = brokers.get(broker.id) ?? broker;
+    if (earlier.host !== broker.host || earlier.label !== broker.label) {
+      throw damaged(broker.line, `broker ${broker.id} is listed differently at line ${earlier.line}`);
+    }
+    brokers.set(broker.id, earlier);
+    if (LIST_START.test(rest) && !LIST_END.test(rest)) unfinished = broker;
+  }
+  if (unfinished) throw damaged(unfinished.line, `the output for broker ${unfinished.id} is cut off`);
+  if (brokers.size === 0)
+    throw new MapError("no broker is listed; give the output of kafka-broker-api-versions");
+  return [...brokers.values()];
+}
+
+function brokerOf(text: string, line: number): { broker: Broker; rest: string } {
+  const [, written = "", port, id, label = "", rest] = BROKER.exec(text) ?? [];
+  if (!rest) throw damaged(line, "a broker's line is damaged or cut off");
+  const host = hostKey(written);
+  if (host === undefined) throw damaged(line, `${quote(written)} is not a host name or an address`);
+  const hasLabel = label !== "null" && label !== "";
+  return { broker: { id: Number(id), host, port: Number(port), label: hasLabel ? label : null, line }, rest };
+}
+
+function damaged(line: number, cause: string): MapError {
+  return new MapError(`line ${line}: ${cause}`);
+}
