@@ -1,6 +1,6 @@
 import { quote } from "../../topology/map-error.ts";
 import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
-import type { Format } from "../format.ts";
+import type { Reader } from "../reader.ts";
 import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 import { AlternatingPairs } from "./alternating-pairs.ts";
 
@@ -11,9 +11,7 @@ const SECTION = /^\[[^\]]*\]$/;
 const ENTRY = /^([^=]*)=(.*)$|^(\S+?)\s*:\s*(\/.*)$|^(\S+)\s*()/;
 
 /** Ambari's topology_mappings.data: `[network_topology]`, then `host=rack`. */
-export const ambari: Format = {
-  name: "ambari",
-
+export const reader: Reader = {
   recognises(head) {
     if (head.some(({ text }) => OUR_SECTION.test(text))) return true;
     const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => text.trim());

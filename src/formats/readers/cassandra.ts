@@ -3,9 +3,9 @@ import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/rack-map.ts";
 import { unquoted, withoutTrailingComment } from "../entry.ts";
-import type { Format } from "../format.ts";
 import { linesOf } from "../map-text.ts";
 import { RackTemplate } from "../rack-template.ts";
+import type { Reader } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
 
 const DEFAULT_TEMPLATE = new RackTemplate("/{dc}/{rack}");
@@ -17,8 +17,7 @@ const CONTINUES = /(?<!\\)(?:\\\\)*\\\n$/;
 const MAX_CONTINUED_LENGTH = 1024 * 1024;
 
 /** cassandra-topology.properties: `address=DC:RACK`. */
-export const cassandra: Format = {
-  name: "cassandra",
+export const reader: Reader = {
   takesTemplate: true,
 
   recognises(head) {
@@ -31,7 +30,7 @@ export const cassandra: Format = {
     return entries > 0 && entries >= foreign.length;
   },
 
-  async read(text, builder, template = DEFAULT_TEMPLATE) {
+  async read(text, builder, { template = DEFAULT_TEMPLATE }) {
     const other = template.fields.find((field) => !/^(?:dc|datacenter|rack)$/i.test(field));
     if (other !== undefined) {
       throw new MapError(`RACK_PATH names ${quote(other)}, but a Cassandra file has only {dc} and {rack}`);

@@ -1,15 +1,13 @@
 import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
 import { placeOf } from "../entry.ts";
-import type { Format } from "../format.ts";
+import type { Reader } from "../reader.ts";
 import { AlternatingPairs } from "./alternating-pairs.ts";
 
 const NOT_A_TOPOLOGY = "the file is HTML or XML with no <topology> (a login or error page, perhaps)";
 
 /** Cloudera Manager's topology.map: a `<topology>` of `<node name rack/>`. */
-export const cloudera: Format = {
-  name: "cloudera",
-
+export const reader: Reader = {
   recognises: ([first]) => first !== undefined && /^\s*<[?!a-z]/i.test(first.text),
 
   async read(text, builder) {

@@ -4,9 +4,9 @@ import { quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/rack-map.ts";
 import { subnetKey } from "../../topology/subnets.ts";
 import { placeOf } from "../entry.ts";
-import type { Format } from "../format.ts";
 import type { Line } from "../map-text.ts";
 import type { RackTemplate } from "../rack-template.ts";
+import type { Reader } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
 import { type Columns, columnsOf, isHeader } from "./csv-columns.ts";
 import { forEachRow } from "./csv-rows.ts";
@@ -20,13 +20,12 @@ const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
 const POINT_TO_POINT = /^[\d.]+\/3[12]$|\/12[78]$/;
 
 /** Any sheet with a host or address column and a rack column, such as NetBox's export. */
-export const csv: Format = {
-  name: "csv",
+export const reader: Reader = {
   takesTemplate: true,
 
-  recognises: (head, template) => findHeader(head, template) !== undefined,
+  recognises: (head, { template }) => findHeader(head, template) !== undefined,
 
-  async read(text, builder, template) {
+  async read(text, builder, { template }) {
     const start = findHeader(text.head, template) as { delimiter: string; firstLine: number };
     let header: { cells: string[]; columns: Columns } | undefined;
     await forEachRow(text, start, (written, line) => {

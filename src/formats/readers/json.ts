@@ -2,7 +2,7 @@ import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/rack-map.ts";
 import { placeOf } from "../entry.ts";
-import type { Format } from "../format.ts";
+import type { Reader } from "../reader.ts";
 import { type Candidate, resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 import { startsAsJson, visitJson } from "./json-text.ts";
 
@@ -12,9 +12,7 @@ const NESTED = Symbol("nested");
 const WRAPPER = /^\s*\{\s*"hosts"\s*:\s*\{/;
 
 /** A JSON object of host to rack. */
-export const json: Format = {
-  name: "json",
-
+export const reader: Reader = {
   recognises: startsAsJson,
 
   async read(text, builder) {

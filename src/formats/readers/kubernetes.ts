@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { hostKey } from "../../topology/host-key.ts";
 import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
-import type { Format } from "../format.ts";
 import { RackTemplate } from "../rack-template.ts";
+import type { Reader } from "../reader.ts";
 import { startsAsJson, visitJson } from "./json-text.ts";
 
 const DEFAULT_TEMPLATE = new RackTemplate("/{region}/{zone}");
@@ -27,13 +27,12 @@ const Node = v.object({
 const ListMetadata = v.object({ continue: v.pipe(v.string(), v.nonEmpty()) });
 
 /** The output of `kubectl get nodes -o json`, for all nodes or for one. */
-export const kubernetes: Format = {
-  name: "kubernetes",
+export const reader: Reader = {
   takesTemplate: true,
 
   recognises: (head) => startsAsJson(head) && head.some(({ text }) => KUBERNETES_KEY.test(text)),
 
-  async read(text, builder, template = DEFAULT_TEMPLATE) {
+  async read(text, builder, { template = DEFAULT_TEMPLATE }) {
     const unseen = new Set(template.fields);
     await forEachItem(await text.whole(MAX_TREE_MAP_BYTES), (item, line) => {
       const node = v.safeParse(Node, item);

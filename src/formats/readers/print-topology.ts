@@ -1,16 +1,14 @@
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { Place } from "../../topology/rack-map.ts";
 import { placeOf } from "../entry.ts";
-import type { Format } from "../format.ts";
+import type { Reader } from "../reader.ts";
 
 /** Loose, because the nodes under a heading that was missed would join the rack above it. */
 const RACK_HEADING = /^\s*rack\s*(?::|\s(?=\/))(.*)$/i;
 const NODE = /^\s*(\S+?)(:\d+)?(?:\s+\((\S*)\)|\s|$)/;
 
 /** The output of `hdfs dfsadmin -printTopology`: `Rack: /r1`, then a line `address:port (name)` a node. */
-export const printTopology: Format = {
-  name: "printTopology",
-
+export const reader: Reader = {
   recognises(head) {
     const first = head.findIndex(({ text }) => /^\s*rack\s*:/i.test(text));
     // `dfsadmin -report` has such headings too, but under their nodes, which it calls "Name:".

@@ -5,7 +5,7 @@ import { quote } from "../../topology/map-error.ts";
 import { isFault, type Place } from "../../topology/rack-map.ts";
 import { entryKey, isSubnet } from "../../topology/subnets.ts";
 import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
-import type { Format } from "../format.ts";
+import type { Reader } from "../reader.ts";
 import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 
 /** Nearly every line: a host already spelled as its key, which spares it the name rules, and a path. */
@@ -16,9 +16,7 @@ const RACK_NAME = /^r(?:ack)?[-_]?\d/i;
 const RULE = /^[-=\s]+$/;
 
 /** Hadoop's `host rack` table, and the `address name rack` table of topology scripts. */
-export const table: Format = {
-  name: "table",
-
+export const reader: Reader = {
   recognises(head) {
     const lines = head.slice(0, SAMPLE_SIZE).map((line) => line.text.trim());
     const body = lines.slice(lines.findIndex((line) => !isHeading(line)));
