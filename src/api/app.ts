@@ -5,10 +5,10 @@ import { UnavailableError } from "../mapping/unavailable-error.ts";
 import { Problem } from "../protocol/problem.ts";
 import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { authorize } from "./access.ts";
-import { jsonReply, type Service } from "./exchange.ts";
 import { openApiDocument } from "./openapi.ts";
 import { PAGE } from "./page.generated.ts";
-import { ROUTES } from "./routes.ts";
+import { jsonReply, type Service } from "./reply.ts";
+import { ROUTES } from "./routes/index.ts";
 
 /** The HTTP API. Given an error in place of a service, as for a bad setting, its routes answer 500 with it. */
 export function createApp(service: Service | Error): Hono {

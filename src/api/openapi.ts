@@ -5,7 +5,7 @@ import { HostArray } from "../protocol/hosts.ts";
 import { PROBLEM_TITLES, PROBLEM_TYPE, ProblemBody, type ProblemStatus } from "../protocol/problem.ts";
 import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { TopologyNode } from "../protocol/topology.ts";
-import { ROUTES, type Route } from "./routes.ts";
+import { ROUTES, type Route } from "./routes/index.ts";
 
 const STRINGS = { type: "array", items: { type: "string" } } as const;
 const LOOKUP_HEADERS = {

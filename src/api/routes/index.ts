@@ -1,16 +1,16 @@
 import type { GenericSchema } from "valibot";
-import type { Form } from "../protocol/forms.ts";
-import { HostsRequest } from "../protocol/hosts.ts";
-import { PlacementReply, PlacementRequest } from "../protocol/placement.ts";
-import { RacksReply } from "../protocol/racks.ts";
-import { ReloadReply, ReloadRequest } from "../protocol/reload.ts";
-import { HealthReply, StatusReply } from "../protocol/status.ts";
-import { SwitchMapReply } from "../protocol/switch-map.ts";
-import { TopologyReply } from "../protocol/topology.ts";
-import type { Role } from "./access.ts";
-import { type Exchange, jsonReply } from "./exchange.ts";
-import { ALL_FORMS, PLACEMENT_FORMS, placement, resolveBody, resolveQuery } from "./lookup-routes.ts";
-import { JSON_ONLY, reload, status, switchMap, topology } from "./map-routes.ts";
+import type { Form } from "../../protocol/forms.ts";
+import { HostsRequest } from "../../protocol/hosts.ts";
+import { PlacementReply, PlacementRequest } from "../../protocol/placement.ts";
+import { RacksReply } from "../../protocol/racks.ts";
+import { ReloadReply, ReloadRequest } from "../../protocol/reload.ts";
+import { HealthReply, StatusReply } from "../../protocol/status.ts";
+import { SwitchMapReply } from "../../protocol/switch-map.ts";
+import { TopologyReply } from "../../protocol/topology.ts";
+import type { Role } from "../access.ts";
+import { type Exchange, jsonReply } from "../reply.ts";
+import { JSON_ONLY, reload, status, switchMap, topology } from "./map.ts";
+import { ALL_FORMS, PLACEMENT_FORMS, placement, resolveBody, resolveQuery } from "./resolve.ts";
 
 export interface Route {
   readonly method: "GET" | "POST";

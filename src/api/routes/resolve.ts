@@ -1,16 +1,22 @@
-import type { ResolveOptions } from "../mapping/options.ts";
-import { decodeHosts, hostsInText } from "../protocol/decode-hosts.ts";
-import { checkHostCount } from "../protocol/decoding.ts";
-import { decodePlacementRequest, encodePlacementReply } from "../protocol/placement-forms.ts";
-import { hostsOf, placementOf } from "../protocol/placement-of.ts";
-import { Problem } from "../protocol/problem.ts";
-import { encodeRacks, failureOf, RACKS_HEADERS, type RacksReply, unknownHostsOf } from "../protocol/racks.ts";
-import type { HostList } from "../topology/host-list.ts";
-import type { Resolution } from "../topology/resolution.ts";
-import { authorize } from "./access.ts";
-import { arrayWritableCounter, readBody, wordCounter } from "./body.ts";
-import { type Exchange, reply } from "./exchange.ts";
-import { flag, jsonOrText, replyForm, statedForm } from "./negotiation.ts";
+import type { ResolveOptions } from "../../mapping/options.ts";
+import { decodeHosts, hostsInText } from "../../protocol/decode-hosts.ts";
+import { checkHostCount } from "../../protocol/decoding.ts";
+import { decodePlacementRequest, encodePlacementReply } from "../../protocol/placement-forms.ts";
+import { hostsOf, placementOf } from "../../protocol/placement-of.ts";
+import { Problem } from "../../protocol/problem.ts";
+import {
+  encodeRacks,
+  failureOf,
+  RACKS_HEADERS,
+  type RacksReply,
+  unknownHostsOf,
+} from "../../protocol/racks.ts";
+import type { HostList } from "../../topology/host-list.ts";
+import type { Resolution } from "../../topology/resolution.ts";
+import { authorize } from "../access.ts";
+import { arrayWritableCounter, readBody, wordCounter } from "../body.ts";
+import { flag, jsonOrText, replyForm, statedForm } from "../negotiation.ts";
+import { type Exchange, reply } from "../reply.ts";
 
 export const ALL_FORMS = ["json", "text", "writable"] as const;
 export const PLACEMENT_FORMS = ["json", "writable"] as const;

@@ -1,15 +1,15 @@
-import { servable } from "../mapping/cached-mapping.ts";
-import { encodeTopology } from "../protocol/encode-topology.ts";
-import { RACKS_HEADERS } from "../protocol/racks.ts";
-import { decodeReload, reloadReply } from "../protocol/reload.ts";
-import type { StatusReply } from "../protocol/status.ts";
-import { encodeSwitchMap } from "../protocol/switch-map.ts";
-import { foundHosts } from "../topology/map-view.ts";
-import { entryKey } from "../topology/subnets.ts";
-import { readBody, wordCounter } from "./body.ts";
-import { type Exchange, jsonReply, streamedReply } from "./exchange.ts";
-import { ALL_FORMS } from "./lookup-routes.ts";
-import { replyForm, statedForm } from "./negotiation.ts";
+import { servable } from "../../mapping/cached-mapping.ts";
+import { encodeTopology } from "../../protocol/encode-topology.ts";
+import { RACKS_HEADERS } from "../../protocol/racks.ts";
+import { decodeReload, reloadReply } from "../../protocol/reload.ts";
+import type { StatusReply } from "../../protocol/status.ts";
+import { encodeSwitchMap } from "../../protocol/switch-map.ts";
+import { foundHosts } from "../../topology/map-view.ts";
+import { entryKey } from "../../topology/subnets.ts";
+import { readBody, wordCounter } from "../body.ts";
+import { replyForm, statedForm } from "../negotiation.ts";
+import { type Exchange, jsonReply, streamedReply } from "../reply.ts";
+import { ALL_FORMS } from "./resolve.ts";
 
 export const JSON_ONLY = ["json"] as const;
 
