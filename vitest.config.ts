@@ -25,15 +25,15 @@ export default defineConfig({
           hookTimeout: 120_000,
         },
       },
-      {
+      ...["interop", "netbox"].map((name) => ({
         test: {
-          name: "interop",
-          include: ["test/interop/**/*.test.ts"],
+          name,
+          include: [`test/${name}/**/*.test.ts`],
           fileParallelism: false,
           testTimeout: 600_000,
-          hookTimeout: 1_200_000,
+          hookTimeout: name === "netbox" ? 3_600_000 : 1_200_000,
         },
-      },
+      })),
     ],
   },
 });
