@@ -1,5 +1,5 @@
 export { createApp } from "./api/app.ts";
-export type { Service } from "./api/reply.ts";
+export type { Service } from "./api/route.ts";
 export { readMap } from "./formats/read-map.ts";
 export { CachedDNSToSwitchMapping } from "./mapping/cached-mapping.ts";
 export type { BatchSource, Dns, ListedSource, Source } from "./mapping/contracts.ts";

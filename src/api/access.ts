@@ -1,5 +1,6 @@
-import { Problem } from "../protocol/problem.ts";
+import { HttpError } from "./http-error.ts";
 
+/** Each token setting may hold several tokens, separated by white space, so that one can be rotated. */
 export interface Access {
   readonly readToken?: string;
   /** Without one, the admin routes are closed. It may also read. */
@@ -9,25 +10,31 @@ export interface Access {
 
 export type Role = "read" | "admin";
 
-export function authorize(access: Access, request: Request, role: Role): void {
-  if (role === "read" && access.publicRead) return;
-  if (role === "admin" && !access.adminToken)
-    throw new Problem(403, "admin routes are closed: ADMIN_TOKEN is not set");
+/** Throws a 401 or 403 unless the request's token has the role. */
+export type Authorize = (request: Request, role: Role) => void;
 
-  const token = /^bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-  if (token === undefined) throw unauthorized(`send the ${role} token as "Authorization: Bearer <token>"`);
-  if (matches(token, access.adminToken)) return;
-  if (!matches(token, access.readToken)) throw unauthorized("the token is not valid");
-  if (role === "admin") throw new Problem(403, "this needs the admin token");
+export function authorizer({ readToken, adminToken, publicRead }: Access): Authorize {
+  const readTokens = readToken?.match(/\S+/g) ?? [];
+  const adminTokens = adminToken?.match(/\S+/g) ?? [];
+  return (request, role) => {
+    if (role === "read" && publicRead) return;
+    if (role === "admin" && adminTokens.length === 0)
+      throw new HttpError(403, "admin routes are closed: ADMIN_TOKEN is not set");
+
+    const token = /^bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+    if (token === undefined) throw unauthorized(`send the ${role} token as "Authorization: Bearer <token>"`);
+    if (adminTokens.some((secret) => matches(token, secret))) return;
+    if (!readTokens.some((secret) => matches(token, secret))) throw unauthorized("the token is not valid");
+    if (role === "admin") throw new HttpError(403, "this needs the admin token");
+  };
 }
 
-function unauthorized(detail: string): Problem {
-  return new Problem(401, detail, { headers: { "www-authenticate": 'Bearer realm="rackmap"' } });
+function unauthorized(detail: string): HttpError {
+  return new HttpError(401, detail, { headers: { "www-authenticate": 'Bearer realm="rackmap"' } });
 }
 
-/** Takes the same time wherever they differ. Hono's own check hashes both, which costs more than a lookup. */
-function matches(given: string, secret: string | undefined): boolean {
-  if (!secret) return false;
+/** A constant-time comparison. Hono's own hashes both sides, which costs more than a lookup. */
+function matches(given: string, secret: string): boolean {
   let difference = given.length ^ secret.length;
   for (let at = 0; at < given.length; at++)
     difference |= given.charCodeAt(at) ^ secret.charCodeAt(at % secret.length);

@@ -1,60 +1,107 @@
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { WaitUntil } from "../mapping/tier.ts";
 import { UnavailableError } from "../mapping/unavailable-error.ts";
+import type { Form } from "../protocol/forms.ts";
+import { MessageError, TooLargeError } from "../protocol/message-error.ts";
 import { Problem } from "../protocol/problem.ts";
-import { RACKS_HEADERS } from "../protocol/racks.ts";
-import { authorize } from "./access.ts";
+import { type Authorize, authorizer } from "./access.ts";
+import { readBody } from "./body.ts";
+import { HttpError } from "./http-error.ts";
+import { acceptedForm, refuseEncodedBody, statedForm } from "./negotiation.ts";
 import { openApiDocument } from "./openapi.ts";
 import { PAGE } from "./page.generated.ts";
-import { jsonReply, type Service } from "./reply.ts";
+import { readQuery } from "./query.ts";
+import { jsonReply } from "./reply.ts";
+import type { Route, Service } from "./route.ts";
 import { ROUTES } from "./routes/index.ts";
+
+type Handler = (c: Context) => Response | Promise<Response>;
+
+const OPENAPI_PATH = "/openapi.json";
 
 /** The HTTP API. Given an error in place of a service, as for a bad setting, its routes answer 500 with it. */
 export function createApp(service: Service | Error): Hono {
+  const handlerOf = service instanceof Error ? refusing(service) : serving(service);
+  const paths = new Map<string, Map<string, Handler>>();
+  const add = (method: string, path: string, handler: Handler): unknown =>
+    paths.set(path, (paths.get(path) ?? new Map()).set(method, handler));
+  for (const route of ROUTES) add(route.method, route.path, handlerOf(route));
+  add("GET", "/", (c) => c.html(PAGE.html, 200, { "content-security-policy": PAGE.policy }));
+  add("GET", OPENAPI_PATH, (c) => jsonReply(openApiDocument(c.req.path.slice(0, -OPENAPI_PATH.length))));
+
   const app = new Hono();
-  if (!(service instanceof Error) && service.corsOrigins?.length) allowReadsFrom(app, service.corsOrigins);
-
-  // One handler a route and no middleware, which is Hono's fast path.
-  for (const { method, path, role, handle } of ROUTES) {
-    app.on(method, path, (c) => {
-      if (service instanceof Error) throw new Problem(500, service.message);
-      if (role) authorize(service, c.req.raw, role);
-      return handle({ request: c.req, service, waitUntil: waitUntilOf(c) });
-    });
+  const origins = service instanceof Error ? [] : (service.corsOrigins ?? []);
+  for (const [path, handlers] of paths) {
+    if (origins.length > 0) app.use(path, allowReads(origins, path));
+    // One handler a path is Hono's fast path. It also keeps the 405 when the app is mounted in another.
+    app.all(
+      path,
+      (c) => handlers.get(routedMethod(c.req.method))?.(c) ?? otherMethod(c, [...handlers.keys()]),
+    );
   }
-  app.get("/", (c) => c.html(PAGE.html, 200, { "content-security-policy": PAGE.policy }));
-  app.get("/openapi.json", () => jsonReply(openApiDocument()));
-
-  app.notFound((c) => {
-    const methods = app.routes.filter((route) => route.path === c.req.path).map((route) => route.method);
-    const allowed = methods.filter((method) => method !== "ALL");
-    if (allowed.length === 0)
-      return new Problem(404, "there is no such route; see /openapi.json").toResponse();
-    const headers = {
-      allow: [...allowed, ...(allowed.includes("GET") ? ["HEAD"] : []), "OPTIONS"].join(", "),
-    };
-    if (c.req.method === "OPTIONS") return new Response(null, { status: 204, headers });
-    return new Problem(405, `this route takes ${headers.allow}`, { headers }).toResponse();
-  });
-  app.onError((error) => problemOf(error).toResponse());
+  app.notFound(() => new HttpError(404, `there is no such route; see ${OPENAPI_PATH}`).toResponse());
+  app.onError((error) => httpErrorOf(error).toResponse());
   return app;
 }
 
-function allowReadsFrom(app: Hono, origins: readonly string[]): void {
+function serving(service: Service): (route: Route) => Handler {
+  const authorize = authorizer(service);
+  return (route) => (c) => handle(route, service, authorize, c);
+}
+
+function refusing(error: Error): () => Handler {
+  return () => () => new HttpError(500, error.message).toResponse();
+}
+
+/** Checks the request against what the route declares, and hands it over. */
+function handle(route: Route, service: Service, authorize: Authorize, c: Context): ReturnType<Handler> {
+  const request = c.req.raw;
+  const { role, forms, takes } = route;
+  if (role) authorize(request, role);
+  const query = route.query && request.url.includes("?") ? readQuery(route.query, c.req.queries()) : {};
+  if (takes) refuseEncodedBody(request);
+  return route.handle({
+    request,
+    service,
+    query,
+    form: (query.format as Form | undefined) ?? (role ? acceptedForm(request, forms) : forms[0]),
+    bodyForm: takes && takes !== "file" ? statedForm(request, forms) : undefined,
+    readBody: (countHosts) => readBody(request, countHosts),
+    authorize,
+    waitUntil: waitUntilOf(c),
+  });
+}
+
+function routedMethod(method: string): string {
+  return method === "HEAD" ? "GET" : method;
+}
+
+function otherMethod(c: Context, methods: readonly string[]): Response {
+  const headers = { allow: [...methods, ...(methods.includes("GET") ? ["HEAD"] : []), "OPTIONS"].join(", ") };
+  if (c.req.method === "OPTIONS") return new Response(null, { status: 204, headers });
+  return new HttpError(405, `this route takes ${headers.allow}`, { headers }).toResponse();
+}
+
+/** CORS for one path, on all but its admin routes. */
+function allowReads(origins: readonly string[], path: string): MiddlewareHandler {
+  const routes = ROUTES.filter((route) => route.path === path);
+  const open = routes.filter((route) => route.role !== "admin");
+  const methods = routes.length === 0 ? ["GET"] : open.map((route): string => route.method);
+  const namesOf = (field: "requestHeaders" | "replyHeaders"): string[] => [
+    ...new Set(open.flatMap((route) => Object.keys(route[field] ?? {}))),
+  ];
   const allow = cors({
     origin: origins.includes("*") ? "*" : [...origins],
-    allowMethods: ["GET", "HEAD", "POST"],
-    allowHeaders: ["authorization", "content-type"],
-    exposeHeaders: [...Object.values(RACKS_HEADERS), "retry-after", "server-timing"],
+    allowMethods: methods,
+    allowHeaders: ["authorization", "content-type", ...namesOf("requestHeaders")],
+    exposeHeaders: ["retry-after", ...namesOf("replyHeaders")],
     maxAge: 600,
   });
-  const adminPaths = ROUTES.filter((route) => route.role === "admin").map((route) => route.path);
-  app.use((c, next) => {
-    // The middleware would answer any OPTIONS as a preflight.
-    const isPlainOptions = c.req.method === "OPTIONS" && !c.req.header("access-control-request-method");
-    return isPlainOptions || adminPaths.includes(c.req.path) ? next() : allow(c, next);
-  });
+  return (c, next) => {
+    const method = c.req.method === "OPTIONS" ? c.req.header("access-control-request-method") : c.req.method;
+    return method && methods.includes(routedMethod(method)) ? allow(c, next) : next();
+  };
 }
 
 function waitUntilOf(c: Context): WaitUntil {
@@ -67,10 +114,12 @@ function waitUntilOf(c: Context): WaitUntil {
   };
 }
 
-function problemOf(error: Error): Problem {
-  if (error instanceof Problem) return error;
+function httpErrorOf(error: Error): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof MessageError || error instanceof Problem)
+    return new HttpError(error instanceof TooLargeError ? 413 : 400, error.message);
   if (error instanceof UnavailableError)
-    return new Problem(503, error.message, { headers: { "retry-after": "5" } });
+    return new HttpError(503, error.message, { headers: { "retry-after": "5" } });
   console.error(error);
-  return new Problem(500, "an unexpected error; see the service's log");
+  return new HttpError(500, "an unexpected error; see the service's log");
 }

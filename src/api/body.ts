@@ -1,7 +1,7 @@
 import { concatBytes } from "@noble/hashes/utils.js";
-import { announcedCount } from "../protocol/decode-hosts.ts";
 import { checkHostCount } from "../protocol/decoding.ts";
-import { Problem } from "../protocol/problem.ts";
+import { announcedCount } from "../protocol/hosts.ts";
+import { MessageError, TooLargeError } from "../protocol/message-error.ts";
 import { MAX_REQUEST_BYTES, MIB } from "../topology/limits.ts";
 
 /** Up to this size a body is read in one call, and its hosts are counted as it is decoded. */
@@ -30,7 +30,7 @@ export async function readBody(request: Request, countHosts?: HostCounter): Prom
     }
     return new Uint8Array(await new Blob(chunks as BlobPart[]).arrayBuffer());
   } catch (error) {
-    throw error instanceof Problem ? error : new Problem(400, "the body was cut off");
+    throw error instanceof MessageError ? error : new MessageError("the body was cut off");
   }
 }
 
@@ -57,7 +57,7 @@ export function wordCounter(wordsPerHost = 1): HostCounter {
 
 function checkSize(bytes: number): void {
   if (bytes > MAX_REQUEST_BYTES)
-    throw new Problem(413, `a request may be at most ${MAX_REQUEST_BYTES / MIB} MiB`);
+    throw new TooLargeError(`a request may be at most ${MAX_REQUEST_BYTES / MIB} MiB`);
 }
 
 function byteSet(characters: string): Uint8Array {

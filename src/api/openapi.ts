@@ -3,35 +3,25 @@ import type { GenericSchema } from "valibot";
 import { type Form, MEDIA_TYPES } from "../protocol/forms.ts";
 import { HostArray } from "../protocol/hosts.ts";
 import { PROBLEM_TITLES, PROBLEM_TYPE, ProblemBody, type ProblemStatus } from "../protocol/problem.ts";
-import { RACKS_HEADERS } from "../protocol/racks.ts";
 import { TopologyNode } from "../protocol/topology.ts";
-import { ROUTES, type Route } from "./routes/index.ts";
+import type { Route } from "./route.ts";
+import { ROUTES } from "./routes/index.ts";
 
-const STRINGS = { type: "array", items: { type: "string" } } as const;
-const LOOKUP_HEADERS = {
-  [RACKS_HEADERS.unknown]: { description: "How many hosts are unknown.", schema: { type: "integer" } },
-  [RACKS_HEADERS.stale]: { description: "How many hosts are stale.", schema: { type: "integer" } },
-  [RACKS_HEADERS.fallback]: {
-    description: "The fallback rack's depth is not known.",
-    schema: { const: "guessed" },
-  },
-  "server-timing": {
-    description: "Time spent waiting for the store and the source.",
-    schema: { type: "string" },
-  },
-};
+const STRING = { type: "string" } as const;
 
-export function openApiDocument(): object {
+/** `prefix` is the path that the app is mounted under, or "". */
+export function openApiDocument(prefix: string): object {
   const schemas: Record<string, GenericSchema> = { Problem: ProblemBody, TopologyNode };
   const paths: Record<string, Record<string, object>> = {};
   for (const route of ROUTES) {
-    if (route.takes) schemas[`${route.name}Request`] = route.takes;
-    schemas[`${route.name}Reply`] = route.gives;
+    if (typeof route.takes === "object") schemas[`${route.name}Request`] = route.takes;
+    if (route.gives) schemas[`${route.name}Reply`] = route.gives;
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operation(route) };
   }
   return {
     openapi: "3.1.0",
     info: { title: "rackmap", version: "1", description: "Tells which rack a host is in." },
+    servers: [{ url: prefix || "/" }],
     paths,
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
@@ -39,7 +29,8 @@ export function openApiDocument(): object {
         target: "draft-2020-12",
         // Rules across fields have no JSON Schema.
         ignoreActions: ["check"],
-        overrideSchema: ({ valibotSchema }) => (valibotSchema === HostArray ? STRINGS : undefined),
+        overrideSchema: ({ valibotSchema }) =>
+          valibotSchema === HostArray ? { type: "array", items: STRING } : undefined,
         overrideRef: ({ referenceId }) => reference(referenceId).$ref,
       }),
     },
@@ -47,57 +38,68 @@ export function openApiDocument(): object {
 }
 
 function operation(route: Route): object {
-  const problem = (status: ProblemStatus): [ProblemStatus, object] => [
-    status,
-    { description: PROBLEM_TITLES[status], content: { [PROBLEM_TYPE]: { schema: reference("Problem") } } },
-  ];
-  const statuses: ProblemStatus[] = [500];
-  if (route.role) statuses.push(400, 401, 403, 406, 503);
-  if (route.takes) statuses.push(413, 415);
-  if (route.isLookup) statuses.push(422);
+  const { name, summary, role, takes, forms } = route;
   return {
-    operationId: route.name,
-    summary: route.summary,
+    operationId: name,
+    summary,
     // Reads need no token where PUBLIC_READ is set.
-    security: route.role && (route.role === "read" ? [{ token: [] }, {}] : [{ token: [] }]),
+    security: role && (role === "read" ? [{ token: [] }, {}] : [{ token: [] }]),
     parameters: parameters(route),
-    requestBody: route.takes && { required: true, content: content(route.forms, `${route.name}Request`) },
-    responses: {
-      200: {
-        description: route.summary,
-        headers: route.isLookup ? LOOKUP_HEADERS : undefined,
-        content: content(route.forms, `${route.name}Reply`),
-      },
-      ...Object.fromEntries(statuses.map(problem)),
+    requestBody: takes && {
+      required: true,
+      content: takes === "file" ? { "*/*": {} } : content(forms, `${name}Request`),
     },
+    responses: responses(route),
   };
 }
 
-function parameters({ forms, isLookup, takes }: Route): object[] {
-  const query = (name: string, description: string, schema: object): object => ({
-    name,
-    in: "query",
-    description,
-    schema,
-  });
-  const hosts = query("host", "Each may be several, separated by commas.", STRINGS);
+function parameters({ query = {}, requestHeaders = {} }: Route): object[] {
   return [
-    isLookup && !takes && { ...hosts, required: true },
-    isLookup && query("strict", "Makes an unknown host a 422.", { type: "boolean" }),
-    isLookup && query("fresh", "Asks the source now. Needs the admin token.", { type: "boolean" }),
-    forms.length > 1 && query("format", "Overrides Accept.", { enum: forms }),
-  ].filter((parameter) => typeof parameter === "object");
+    ...Object.entries(query).map(([name, { read: _, ...parameter }]) => ({
+      name,
+      in: "query",
+      ...parameter,
+    })),
+    ...Object.entries(requestHeaders).map(([name, description]) => ({
+      name,
+      in: "header",
+      description,
+      schema: STRING,
+    })),
+  ];
+}
+
+function responses(route: Route): object {
+  const implied: ProblemStatus[] = [500];
+  if (route.role) implied.push(400, 401, 403, 406, 503);
+  if (route.takes) implied.push(413, 415);
+  const meanings = {
+    ...Object.fromEntries(implied.map((status) => [status, PROBLEM_TITLES[status]])),
+    ...route.statuses,
+  };
+  const problem = { [PROBLEM_TYPE]: { schema: reference("Problem") } };
+  return {
+    [route.status ?? 200]: {
+      description: route.summary,
+      headers: mapValues(route.replyHeaders ?? {}, (description) => ({ description, schema: STRING })),
+      content: content(route.forms, `${route.name}Reply`),
+    },
+    ...mapValues(meanings, (description, status) => ({
+      description,
+      content: Number(status) >= 400 ? problem : undefined,
+    })),
+  };
 }
 
 function content(forms: readonly Form[], schemaName: string): object {
-  const media = {
-    json: { schema: reference(schemaName) },
-    text: { schema: { type: "string" } },
-    writable: {},
-  };
+  const media = { json: { schema: reference(schemaName) }, text: { schema: STRING }, writable: {} };
   return Object.fromEntries(forms.map((form) => [MEDIA_TYPES[form], media[form]]));
 }
 
 function reference(name: string): { $ref: string } {
   return { $ref: `#/components/schemas/${name}` };
+}
+
+function mapValues(record: Record<string, string>, change: (value: string, key: string) => object): object {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }

@@ -1,40 +1,23 @@
-import type { HonoRequest } from "hono";
-import type { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
-import type { WaitUntil } from "../mapping/tier.ts";
 import { type Body, type Form, MEDIA_TYPES } from "../protocol/forms.ts";
-import type { Access } from "./access.ts";
-
-/** What the routes serve, and to whom. */
-export interface Service extends Access {
-  readonly mapping: CachedDNSToSwitchMapping;
-  /** Origins whose pages may read. */
-  readonly corsOrigins?: readonly string[];
-}
-
-/** What a route is given. */
-export interface Exchange {
-  readonly request: HonoRequest;
-  readonly service: Service;
-  readonly waitUntil: WaitUntil;
-}
 
 const CHUNK_LENGTH = 64 * 1024;
 const encoder = new TextEncoder();
 const CONTENT_TYPES: Record<Form, string> = { ...MEDIA_TYPES, text: `${MEDIA_TYPES.text}; charset=utf-8` };
 
-/** `headers` is added to. No reply may be cached: a kept copy would outlive a reload. */
+/** Adds its own headers to `headers`. No reply may be cached, since the copy would outlive a reload. */
 export function reply(
   body: Body | ReadableStream,
   form: Form,
   headers: Record<string, string> = {},
+  status = 200,
 ): Response {
-  headers["content-type"] = CONTENT_TYPES[form];
+  headers["content-type"] ??= CONTENT_TYPES[form];
   headers["cache-control"] = "no-store";
-  return new Response(body, { headers });
+  return new Response(body, { headers, status });
 }
 
-export function jsonReply<T>(value: T): Response {
-  return reply(JSON.stringify(value), "json");
+export function jsonReply<T>(value: T, headers?: Record<string, string>, status?: number): Response {
+  return reply(JSON.stringify(value), "json", headers, status);
 }
 
 /** Sends pieces, all text or all bytes, only as fast as the caller takes them. */

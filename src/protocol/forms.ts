@@ -7,4 +7,6 @@ export const MEDIA_TYPES = {
 /** The forms that a message can take. */
 export type Form = keyof typeof MEDIA_TYPES;
 
+export const FORMS = ["json", "text", "writable"] as const satisfies Form[];
+
 export type Body = string | Uint8Array<ArrayBuffer>;

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { ChangeCounts } from "./change-counts.ts";
 import { described, Strings } from "./schema.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";
@@ -15,6 +16,8 @@ export const ProblemBody = v.object({
   failed: Hosts,
   unknown: Hosts,
   stale: Hosts,
+  version: v.optional(described(v.string(), "Of the map that was held or refused.")),
+  counts: v.optional(ChangeCounts),
 });
 export type ProblemBody = v.InferOutput<typeof ProblemBody>;
 
@@ -25,13 +28,24 @@ export const PROBLEM_TITLES = {
   404: "Not Found",
   405: "Method Not Allowed",
   406: "Not Acceptable",
+  409: "Conflict",
+  412: "Precondition Failed",
   413: "Content Too Large",
   415: "Unsupported Media Type",
   422: "Unprocessable Content",
   500: "Internal Server Error",
   503: "Service Unavailable",
+  507: "Insufficient Storage",
 } as const;
 export type ProblemStatus = keyof typeof PROBLEM_TITLES;
+
+export function problemBody(
+  status: ProblemStatus,
+  detail: string,
+  members?: Omit<ProblemBody, "title" | "status" | "detail">,
+): ProblemBody {
+  return { title: PROBLEM_TITLES[status], status, detail, ...members };
+}
 
 interface Extras {
   readonly members?: Omit<ProblemBody, "title" | "status" | "detail">;

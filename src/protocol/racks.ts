@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { Resolution } from "../topology/resolution.ts";
 import { DataOutput, readTextArray, writeTextArray } from "../writable/index.ts";
-import { parseJson, readWritable, validate } from "./decoding.ts";
+import { parseJson, quoted, readWritable, validate } from "./decoding.ts";
 import type { Body, Form } from "./forms.ts";
-import { Problem } from "./problem.ts";
+import { Problem, type ProblemBody, problemBody } from "./problem.ts";
 import { described, Strings } from "./schema.ts";
 
 export const RacksReply = v.object({
@@ -17,6 +17,7 @@ export const RACKS_HEADERS = {
   unknown: "rackmap-unknown",
   stale: "rackmap-stale",
   fallback: "rackmap-fallback",
+  version: "rackmap-version",
   complete: "rackmap-complete",
 } as const;
 
@@ -39,21 +40,25 @@ export function decodeRacks(bytes: Uint8Array, form: Exclude<Form, "text">): Rac
 }
 
 /** The reply when some host failed. */
-export function failureOf(
+export function failedHostsProblem(
   { failed, racks, unknown, stale, cause }: Resolution,
   sourceDown: boolean,
-  headers?: Record<string, string>,
-): Problem {
+): ProblemBody {
   const members = { failed, racks, unknown, stale, sourceDown };
-  return new Problem(503, `no answer for ${someOf(failed)}: ${cause}`, { headers, members });
+  return problemBody(503, `no answer for ${someOf(failed)}: ${cause}`, members);
+}
+
+export function failureOf(resolution: Resolution, sourceDown: boolean): Problem {
+  const { detail, title: _, status: __, ...members } = failedHostsProblem(resolution, sourceDown);
+  return new Problem(503, detail, { members });
 }
 
 /** The reply to a strict lookup when some host is unknown. */
-export function unknownHostsOf({ unknown }: Resolution, headers: Record<string, string>): Problem {
-  return new Problem(422, `the source has no rack for ${someOf(unknown)}`, { headers, members: { unknown } });
+export function unknownHostsProblem({ unknown }: Resolution): ProblemBody {
+  return problemBody(422, `the source has no rack for ${someOf(unknown)}`, { unknown });
 }
 
 function someOf(hosts: readonly string[]): string {
-  const first = JSON.stringify(hosts[0]?.slice(0, 300));
+  const first = quoted(hosts[0] ?? "");
   return hosts.length === 1 ? first : `${first} and ${hosts.length - 1} more`;
 }

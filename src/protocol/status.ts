@@ -26,5 +26,3 @@ export const StatusReply = v.object({
   counters: described(v.record(v.string(), v.number()), "Of this instance, since it started."),
 });
 export type StatusReply = v.InferOutput<typeof StatusReply>;
-
-export const HealthReply = v.object({ ok: v.literal(true) });

@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import type { MapView } from "../topology/map-view.ts";
+import { isFault } from "../topology/rack-map.ts";
 import { described, Strings } from "./schema.ts";
 
 export interface TopologyNode {
@@ -34,4 +36,102 @@ export type TopologyReply = v.InferOutput<typeof TopologyReply>;
 export function* nodesOf(node: TopologyNode): Generator<TopologyNode> {
   yield node;
   for (const child of node.children) yield* nodesOf(child);
+}
+
+/** A TopologyNode with slots in place of keys. */
+interface SlotNode {
+  readonly path: string;
+  hostCount: number;
+  readonly children: SlotNode[];
+  readonly hosts: number[];
+  readonly subnets: number[];
+}
+
+/** The JSON of a TopologyReply, in pieces, because the whole would not fit in memory beside a large map. */
+export function encodeTopology(view: MapView): Iterable<string> {
+  const { map, isComplete, isStale } = view;
+  const { tree, unassigned, failed } = arrange(view);
+
+  function* field<T>(
+    name: string,
+    items: readonly T[],
+    encode: (item: T) => Iterable<string>,
+  ): Generator<string> {
+    yield `,"${name}":[`;
+    for (const [index, item] of items.entries()) {
+      if (index > 0) yield ",";
+      yield* encode(item);
+    }
+    yield "]";
+  }
+
+  function keys(name: string, slots: readonly number[]): Iterable<string> {
+    const batches = Array.from({ length: Math.ceil(slots.length / 1000) }, (_, n) =>
+      slots.slice(n * 1000, n * 1000 + 1000),
+    );
+    return field(name, batches, (batch) => [
+      JSON.stringify(batch.map((slot) => map.keyAt(slot))).slice(1, -1),
+    ]);
+  }
+
+  function* node({ path, hostCount, children, hosts, subnets }: SlotNode): Generator<string> {
+    yield JSON.stringify({ name: path.slice(path.lastIndexOf("/") + 1), path, hostCount }).slice(0, -1);
+    yield* field("children", children, node);
+    yield* keys("hosts", hosts);
+    yield* keys("subnets", subnets);
+    yield "}";
+  }
+
+  function* reply(): Generator<string> {
+    yield `{"complete":${isComplete},"stale":${isStale},"hasErrors":${map.hasErrors},"tree":`;
+    yield* node(tree);
+    yield* keys("unassigned", unassigned);
+    yield* keys("failed", failed);
+    yield "}";
+  }
+  return reply();
+}
+
+function arrange({ map, slots }: MapView): { tree: SlotNode; unassigned: number[]; failed: number[] } {
+  const emptyNode = (path: string): SlotNode => ({
+    path,
+    hostCount: 0,
+    children: [],
+    hosts: [],
+    subnets: [],
+  });
+  const tree = emptyNode("/");
+  const nodes = new Map([["", tree]]);
+  const nodeAt = (path: string): SlotNode => {
+    let node = nodes.get(path);
+    if (!node) {
+      node = emptyNode(path);
+      nodes.set(path, node);
+      nodeAt(path.slice(0, path.lastIndexOf("/"))).children.push(node);
+    }
+    return node;
+  };
+
+  const [unassigned, failed]: [number[], number[]] = [[], []];
+  const isCounted = new Uint8Array(map.size);
+  for (const slot of slots) {
+    const place = map.placeAt(slot);
+    if (place === null) unassigned.push(slot);
+    else if (isFault(place)) failed.push(slot);
+    else if (map.isSubnetAt(slot)) nodeAt(place).subnets.push(slot);
+    else {
+      const node = nodeAt(place);
+      node.hosts.push(slot);
+      if (!isCounted[map.machineAt(slot)]) node.hostCount++;
+      isCounted[map.machineAt(slot)] = 1;
+    }
+  }
+  sumUp(tree);
+  return { tree, unassigned, failed };
+}
+
+function sumUp(node: SlotNode): number {
+  node.children.sort((a, b) => (a.path < b.path ? -1 : 1));
+  for (const child of node.children) node.hostCount += sumUp(child);
+  return node.hostCount;
 }

@@ -1,4 +1,4 @@
-import type { Service } from "../api/reply.ts";
+import type { Service } from "../api/route.ts";
 import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
 import type { Dns, Source } from "../mapping/contracts.ts";
 import type { Failure } from "../mapping/stats.ts";

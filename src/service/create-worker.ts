@@ -1,6 +1,6 @@
 import type { ExecutionContext, Hono } from "hono";
 import { createApp } from "../api/app.ts";
-import type { Service } from "../api/reply.ts";
+import type { Service } from "../api/route.ts";
 import { createService, type Platform } from "./create-service.ts";
 import { SettingError } from "./setting-error.ts";
 import type { Env } from "./settings.ts";

@@ -1,55 +1,46 @@
 import { servable } from "../../mapping/cached-mapping.ts";
-import { encodeTopology } from "../../protocol/encode-topology.ts";
+import { FORMS } from "../../protocol/forms.ts";
 import { RACKS_HEADERS } from "../../protocol/racks.ts";
-import { decodeReload, reloadReply } from "../../protocol/reload.ts";
-import type { StatusReply } from "../../protocol/status.ts";
-import { encodeSwitchMap } from "../../protocol/switch-map.ts";
+import { encodeSwitchMap, SwitchMapReply } from "../../protocol/switch-map.ts";
+import { encodeTopology, TopologyReply } from "../../protocol/topology.ts";
 import { foundHosts } from "../../topology/map-view.ts";
-import { entryKey } from "../../topology/subnets.ts";
-import { readBody, wordCounter } from "../body.ts";
-import { replyForm, statedForm } from "../negotiation.ts";
-import { type Exchange, jsonReply, streamedReply } from "../reply.ts";
-import { ALL_FORMS } from "./resolve.ts";
+import { streamedReply } from "../reply.ts";
+import { type Route, route } from "../route.ts";
 
-export const JSON_ONLY = ["json"] as const;
-
-export async function switchMap({ request, service, waitUntil }: Exchange): Promise<Response> {
-  const form = replyForm(request, ALL_FORMS);
-  const view = servable(await service.mapping.getMapView({ waitUntil }));
-  const hosts = foundHosts(view);
-  const isWhole = view.isComplete && !view.map.hasErrors;
-  const headers = {
-    [RACKS_HEADERS.complete]: String(isWhole),
-    [RACKS_HEADERS.stale]: String(view.isStale ? hosts.size : 0),
-  };
-  return streamedReply(encodeSwitchMap(hosts, form), form, headers);
-}
-
-export async function topology({ request, service, waitUntil }: Exchange): Promise<Response> {
-  replyForm(request, JSON_ONLY);
-  const view = servable(await service.mapping.getMapView({ waitUntil }));
-  return streamedReply(encodeTopology(view), "json");
-}
-
-export async function reload({ request, service, waitUntil }: Exchange): Promise<Response> {
-  replyForm(request, JSON_ONLY);
-  statedForm(request, JSON_ONLY);
-  const hosts = decodeReload(await readBody(request.raw, wordCounter()));
-  await service.mapping.reloadCachedMappings(hosts, { waitUntil });
-  const ignored = hosts?.filter((host) => entryKey(host) === undefined) ?? [];
-  return jsonReply(reloadReply(hosts, ignored));
-}
-
-export async function status({ request, service: { mapping }, waitUntil }: Exchange): Promise<Response> {
-  replyForm(request, JSON_ONLY);
-  const { map, slots, isComplete, isStale, cause } = await mapping.getMapView({ waitUntil });
-  return jsonReply<StatusReply>({
-    description: mapping.toString(),
-    singleSwitch: mapping.isSingleSwitch(),
-    store: mapping.storeStatus,
-    map: { entries: slots.length, depth: map.depth, complete: isComplete, stale: isStale, error: cause },
-    problems: [...map.problems],
-    problemCount: map.problemCount,
-    counters: mapping.counters,
-  });
-}
+export const MAP_ROUTES: readonly Route[] = [
+  route({
+    method: "GET",
+    path: "/v1/switch-map",
+    name: "getSwitchMap",
+    summary: "The found hosts in the cache, with their racks",
+    role: "read",
+    forms: FORMS,
+    gives: SwitchMapReply,
+    replyHeaders: {
+      [RACKS_HEADERS.complete]: "`false` if the source may have more.",
+      [RACKS_HEADERS.stale]: "How many hosts are stale.",
+    },
+    async handle({ service, form, waitUntil }) {
+      const view = servable(await service.mapping.getMapView({ waitUntil }));
+      const hosts = foundHosts(view);
+      const headers = {
+        [RACKS_HEADERS.complete]: String(view.isComplete && !view.map.hasErrors),
+        [RACKS_HEADERS.stale]: String(view.isStale ? hosts.size : 0),
+      };
+      return streamedReply(encodeSwitchMap(hosts, form), form, headers);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/topology",
+    name: "getTopology",
+    summary: "The map as a tree",
+    role: "read",
+    forms: ["json"],
+    gives: TopologyReply,
+    async handle({ service, waitUntil }) {
+      const view = servable(await service.mapping.getMapView({ waitUntil }));
+      return streamedReply(encodeTopology(view), "json");
+    },
+  }),
+];

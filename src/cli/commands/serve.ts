@@ -2,10 +2,10 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { serve } from "@hono/node-server";
 import { createApp } from "../../api/app.ts";
+import { HttpError } from "../../api/http-error.ts";
 import type { ListedSource } from "../../mapping/contracts.ts";
 import { packMap } from "../../mapping/shared/packed-map.ts";
 import { systemDns } from "../../node/system-dns.ts";
-import { Problem } from "../../protocol/problem.ts";
 import { createService, REFRESH_EVERY_MS } from "../../service/create-service.ts";
 import { readSettings } from "../../service/settings.ts";
 import { hostKey, isAddress } from "../../topology/host-key.ts";
@@ -44,7 +44,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   // A web page can point its own name at 127.0.0.1, and would then read the map as its own.
   const fetch = (request: Request): Response | Promise<Response> =>
     isLocal && !isLoopback(request.headers.get("host") ?? "")
-      ? new Problem(403, "this server answers only to Host names of loopback").toResponse()
+      ? new HttpError(403, "this server answers only to Host names of loopback").toResponse()
       : app.fetch(request);
   const server = serve({ fetch, hostname: values.host, port });
   await once(server, "listening").catch((error: Error) => {

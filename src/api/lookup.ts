@@ -1,0 +1,53 @@
+import type { ResolveOptions } from "../mapping/options.ts";
+import { failedHostsProblem, RACKS_HEADERS, unknownHostsProblem } from "../protocol/racks.ts";
+import type { HostList } from "../topology/host-list.ts";
+import type { Resolution } from "../topology/resolution.ts";
+import { HttpError } from "./http-error.ts";
+import { flag } from "./query.ts";
+import type { Exchange } from "./route.ts";
+
+/** What every route that looks hosts up declares. */
+export const LOOKUP = {
+  role: "read",
+  query: {
+    strict: flag("Makes an unknown host a 422."),
+    fresh: flag("Asks the source now. Needs the admin token."),
+  },
+  replyHeaders: {
+    [RACKS_HEADERS.unknown]: "How many hosts are unknown.",
+    [RACKS_HEADERS.stale]: "How many hosts are stale.",
+    [RACKS_HEADERS.fallback]: "`guessed` if the fallback rack's depth is not known.",
+    "server-timing": "Time spent waiting for the store and the source.",
+  },
+  statuses: { 422: "A strict lookup met an unknown host.", 503: "Some host failed." },
+} as const;
+
+/** Throws a 503 if a host failed, and a 422 if a strict lookup met an unknown host. */
+export async function lookUp(
+  {
+    request,
+    service: { mapping },
+    query: { strict, fresh },
+    authorize,
+    waitUntil,
+  }: Exchange<typeof LOOKUP.query>,
+  hosts: HostList | readonly string[],
+): Promise<{ resolution: Resolution; headers: Record<string, string> }> {
+  if (fresh) authorize(request, "admin");
+  const headers: Record<string, string> = {};
+  const onWaited: ResolveOptions["onWaited"] = ({ store, source }) => {
+    headers["server-timing"] = `store;dur=${store}, source;dur=${source}`;
+  };
+  const resolution = await mapping.resolve(hosts, { waitUntil, fresh, onWaited });
+  const { unknown, stale, failed } = resolution;
+  headers[RACKS_HEADERS.unknown] = String(unknown.length);
+  headers[RACKS_HEADERS.stale] = String(stale.length);
+  if (resolution.isGuessed) headers[RACKS_HEADERS.fallback] = "guessed";
+
+  if (failed.length > 0) {
+    headers["retry-after"] = String(mapping.retryAfterSeconds);
+    throw HttpError.of(failedHostsProblem(resolution, mapping.isSourceDown), headers);
+  }
+  if (strict && unknown.length > 0) throw HttpError.of(unknownHostsProblem(resolution), headers);
+  return { resolution, headers };
+}

@@ -1,0 +1,65 @@
+import type { GenericSchema } from "valibot";
+import type { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
+import type { WaitUntil } from "../mapping/tier.ts";
+import type { Form } from "../protocol/forms.ts";
+import type { Access, Authorize, Role } from "./access.ts";
+import type { HostCounter } from "./body.ts";
+import { choice, type QueryOf, type QueryParameters } from "./query.ts";
+
+/** What the routes serve, and to whom. */
+export interface Service extends Access {
+  readonly mapping: CachedDNSToSwitchMapping;
+  /** Origins whose pages may read. */
+  readonly corsOrigins?: readonly string[];
+}
+
+/** What a route's handler is given, once the request has passed the checks that the route declares. */
+export interface Exchange<P extends QueryParameters = QueryParameters, F extends Form = Form> {
+  readonly request: Request;
+  readonly service: Service;
+  readonly query: QueryOf<P>;
+  /** The form to answer in. */
+  readonly form: F;
+  /** The form that `Content-Type` states, or undefined if the body must show it. */
+  readonly bodyForm: F | undefined;
+  /** The whole body, or a 413 as soon as it is known to pass a limit. */
+  readonly readBody: (countHosts?: HostCounter) => Promise<Uint8Array>;
+  readonly authorize: Authorize;
+  readonly waitUntil: WaitUntil;
+}
+
+/** Headers by name, each with its meaning. */
+export type HeaderDescriptions = Readonly<Record<string, string>>;
+
+/** One operation. The app checks requests against it, and /openapi.json is made from it. */
+export interface Route<P extends QueryParameters = QueryParameters, F extends Form = Form> {
+  readonly method: "GET" | "POST" | "PUT";
+  readonly path: string;
+  /** OpenAPI's `operationId`. */
+  readonly name: string;
+  readonly summary: string;
+  /** A route with no role is a probe: it takes any query and any `Accept`. */
+  readonly role?: Role;
+  readonly query?: P;
+  /** The forms of the reply, and of the request's body. The first is the default. */
+  readonly forms: readonly [F, ...F[]];
+  /** The body's JSON form, or "file" for a body of any type that the handler streams from the request. */
+  readonly takes?: GenericSchema | "file";
+  /** The reply's JSON form, if it has one. */
+  readonly gives?: GenericSchema;
+  readonly requestHeaders?: HeaderDescriptions;
+  readonly replyHeaders?: HeaderDescriptions;
+  /** The status of success, if it is not 200. */
+  readonly status?: number;
+  /** What other statuses mean here. Those that follow from the role and the body need not be listed. */
+  readonly statuses?: Readonly<Record<number, string>>;
+  handle(exchange: Exchange<P, F>): Response | Promise<Response>;
+}
+
+/** Gives the handler the types of the route's own parameters and forms, and adds `?format`. */
+export function route<F extends Form, P extends QueryParameters = Record<never, never>>(
+  declared: Route<P, F>,
+): Route {
+  const query = declared.role && { ...declared.query, format: choice("Overrides Accept.", declared.forms) };
+  return { ...declared, query } as Route;
+}
