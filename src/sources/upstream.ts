@@ -1,6 +1,7 @@
 import { MIB } from "../topology/limits.ts";
+import { type Fetch, runtimeFetch } from "./runtime-fetch.ts";
 
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+export type { Fetch };
 
 export interface UpstreamOptions {
   readonly url: string;
@@ -8,6 +9,7 @@ export interface UpstreamOptions {
   readonly headers?: Readonly<Record<string, string>>;
   /** Deadline for one call, body included. */
   readonly timeoutMs?: number;
+  /** Used in place of the runtime's own, such as a service binding's. */
   readonly fetch?: Fetch;
 }
 
@@ -23,6 +25,9 @@ export interface Call {
 export class UpstreamError extends Error {}
 
 const DEFAULT_TIMEOUT_MS = 5000;
+/** Workers send none by default, and GitHub's API and Cloudflare's Browser Integrity Check refuse that. */
+const USER_AGENT = "rackmap";
+const MAX_ATTEMPTS = 3;
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
@@ -38,7 +43,7 @@ export class Upstream {
     this.url = new URL(options.url);
     this.#headers = options.headers ?? {};
     this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    this.#fetch = options.fetch ?? ((url, init) => fetch(url, init));
+    this.#fetch = options.fetch ?? runtimeFetch;
     // Credentials count: two tokens may see two inventories at one URL.
     this.identity = JSON.stringify([this.url.href, this.#headers]);
   }
@@ -53,7 +58,9 @@ export class Upstream {
     const ended = new AbortController();
     const timer = setTimeout(() => ended.abort(), this.#timeoutMs);
     try {
-      return await read(await this.#follow(call, AbortSignal.any([call.signal, ended.signal])));
+      return await read(
+        await this.#follow({ ...call, signal: AbortSignal.any([call.signal, ended.signal]) }),
+      );
     } catch (error) {
       if (!ended.signal.aborted) throw error;
       throw new UpstreamError(`${this.description} gave no whole answer within ${this.#timeoutMs} ms`);
@@ -79,7 +86,7 @@ export class Upstream {
         yield chunk;
       }
     } catch {
-      throw new UpstreamError(`the reply from ${this.description} was cut off`);
+      throw new UpstreamError(`the reply from ${this.description} was cut off or damaged`);
     }
     if (total > maxBytes) {
       throw new UpstreamError(`the reply from ${this.description} is larger than ${maxBytes / MIB} MiB`);
@@ -103,10 +110,10 @@ export class Upstream {
   }
 
   /** `fetch` would follow redirects itself, but take custom credential headers along to any origin. */
-  async #follow(call: Call, signal: AbortSignal): Promise<Response> {
+  async #follow(call: Call): Promise<Response> {
     let url = new URL(call.url ?? this.url);
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await this.#send(url, call, signal);
+      const response = await this.#send(url, call);
       const location = response.headers.get("location");
       if (!REDIRECTS.has(response.status) || location === null) return response;
       await response.body?.cancel();
@@ -118,28 +125,42 @@ export class Upstream {
     throw new UpstreamError(`${this.description} redirected more than ${MAX_REDIRECTS} times`);
   }
 
-  async #send(url: URL, call: Call, signal: AbortSignal): Promise<Response> {
-    const headers = new Headers(call.headers);
+  /**
+   * A server may close an idle connection just as it is used again, which gunicorn does after 2 s. Every call
+   * of a source only reads, even a POST, so one that got no reply is safe to send again.
+   */
+  async #send(url: URL, { headers, body, signal }: Call): Promise<Response> {
+    const init: RequestInit = {
+      method: body === undefined ? "GET" : "POST",
+      headers: this.#headersFor(url, headers),
+      body,
+      signal,
+      redirect: "manual",
+      // A Worker's fetch would otherwise be answered from Cloudflare's cache.
+      cache: "no-store",
+    };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#fetch(url.href, init);
+      } catch (error) {
+        if (attempt < MAX_ATTEMPTS && !signal.aborted) continue;
+        throw new UpstreamError(`${url.origin} could not be reached: ${reasonOf(error as Error, url)}`);
+      }
+    }
+  }
+
+  #headersFor(url: URL, ofCall: Call["headers"]): Headers {
+    const headers = new Headers({ "user-agent": USER_AGENT, ...ofCall });
     if (url.origin === this.url.origin) {
       for (const [name, value] of Object.entries(this.#headers)) headers.set(name, value);
     }
-    const method = call.body === undefined ? "GET" : "POST";
-    try {
-      // "no-store": a Worker's fetch would otherwise be answered from Cloudflare's cache.
-      const init = {
-        method,
-        headers,
-        body: call.body,
-        signal,
-        redirect: "manual",
-        cache: "no-store",
-      } as const;
-      return await this.#fetch(url.href, init);
-    } catch (error) {
-      // Some runtimes quote the whole URL in their message.
-      const { message, cause } = error as Error;
-      const reason = (cause instanceof Error ? cause.message : message).replaceAll(url.href, url.origin);
-      throw new UpstreamError(`${url.origin} could not be reached: ${reason}`);
-    }
+    return headers;
   }
+}
+
+function reasonOf(error: Error, url: URL): string {
+  // A name with several addresses fails with an AggregateError, which has a code but no message.
+  const { message, code }: Error & { code?: string } = error.cause instanceof Error ? error.cause : error;
+  // Some runtimes quote the whole URL, which may hold a secret.
+  return (message || `${code}`).replaceAll(url.href, url.origin);
 }
