@@ -10,7 +10,7 @@ import { StatusReply } from "../protocol/status.ts";
 import { decodeSwitchMap } from "../protocol/switch-map.ts";
 import { TopologyReply } from "../protocol/topology.ts";
 import { RackmapError } from "./error.ts";
-import { Transport, type TransportOptions } from "./transport.ts";
+import { type Exchange, Transport, type TransportOptions } from "./transport.ts";
 
 export interface ClientOptions extends TransportOptions {
   /** The form of lookups and placement checks on the wire. JSON by default. */
@@ -23,19 +23,38 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface LookupOptions extends CallOptions {
+export interface WaitOptions extends CallOptions {
+  /** How long the service may wait for its source, up to 25, before it answers with what it has. */
+  readonly waitSeconds?: number;
+}
+
+export interface LookupOptions extends WaitOptions {
   /** Makes an unknown host an error. */
   readonly strict?: boolean;
   /** Asks the source now. Needs the admin token. */
   readonly fresh?: boolean;
-  /** Told how many hosts have been answered so far. */
+  /** Called with the number of hosts answered so far. */
   readonly onProgress?: (hosts: number) => void;
 }
 
-export interface Racks extends RacksReply {
+export interface ReloadOptions extends CallOptions {
+  /** The version of a held map to put in service. */
+  readonly accept?: string;
+  /** Drops the entries even if the source is down. */
+  readonly force?: boolean;
+}
+
+export interface Versioned {
+  /** The version of the map that answered. Absent if the source has no map, or it changed between chunks. */
+  version?: string;
+}
+
+export interface Racks extends RacksReply, Versioned {
   /** The service has seen no rack yet, so the fallback given to unknown hosts may be of the wrong depth. */
   guessed: boolean;
 }
+
+const VERSION_HEADER = "rackmap-version";
 
 /** Calls a rackmap service. Every failure is a RackmapError, unless the caller's own signal aborts. */
 export class RackmapClient {
@@ -58,10 +77,14 @@ export class RackmapClient {
       const decode = (bytes: Uint8Array, headers: Pick<Headers, "get">): Racks => {
         const reply = decodeRacks(bytes, form);
         expectCount(reply.racks, chunk);
-        return { ...reply, guessed: headers.get(RACKS_HEADERS.fallback) === "guessed" };
+        return {
+          ...reply,
+          ...versionIn(headers),
+          guessed: headers.get(RACKS_HEADERS.fallback) === "guessed",
+        };
       };
-      const [path, body] = [`v1/resolve${queryOf(options)}`, encodeHosts(chunk, form)];
-      replies.push(await this.#transport.send({ path, form, body, decode, signal: options.signal }));
+      const body = encodeHosts(chunk, form);
+      replies.push(await this.#transport.send({ ...lookup("v1/resolve", options), form, body, decode }));
       done += chunk.length;
       options.onProgress?.(done);
     }
@@ -70,54 +93,59 @@ export class RackmapClient {
       unknown: [...new Set(replies.flatMap((reply) => reply.unknown))],
       stale: [...new Set(replies.flatMap((reply) => reply.stale))],
       guessed: replies.some((reply) => reply.guessed),
+      ...commonVersion(replies),
     };
   }
 
   async placement(
     request: PlacementRequest,
     options: Omit<LookupOptions, "onProgress"> = {},
-  ): Promise<PlacementReply> {
+  ): Promise<PlacementReply & Versioned> {
     const form = this.#form;
-    const replies: PlacementReply[] = [];
+    const replies: (PlacementReply & Versioned)[] = [];
     for (const blocks of this.#chunks(request.blocks, (block) => block.hosts.length || 1)) {
-      const decode = (bytes: Uint8Array): PlacementReply => {
+      const decode = (bytes: Uint8Array, headers: Pick<Headers, "get">): PlacementReply & Versioned => {
         const reply = decodePlacementReply(bytes, form);
         expectCount(reply.blocks, blocks);
-        return reply;
+        return { ...reply, ...versionIn(headers) };
       };
       const body = refusing(() => encodePlacementRequest({ ...request, blocks }, form));
-      replies.push(
-        await this.#transport.send({
-          path: `v1/placement${queryOf(options)}`,
-          form,
-          body,
-          decode,
-          signal: options.signal,
-        }),
-      );
+      replies.push(await this.#transport.send({ ...lookup("v1/placement", options), form, body, decode }));
     }
     return {
       ok: replies.every((reply) => reply.ok),
       blocks: replies.flatMap((reply) => reply.blocks),
       stale: [...new Set(replies.flatMap((reply) => reply.stale))],
+      ...commonVersion(replies),
     };
   }
 
-  /** Needs the admin token. It gives back any strings that are neither hosts nor subnets. */
-  async reload(hosts: readonly string[] | "all", options: CallOptions = {}): Promise<{ ignored: string[] }> {
+  /** Needs the admin token. Returns any strings that are neither hosts nor subnets. */
+  async reload(
+    hosts: readonly string[] | "all",
+    options: ReloadOptions = {},
+  ): Promise<{ ignored: string[] } & Versioned> {
+    const { accept, force } = options;
     const requests =
       hosts === "all" ? [{ all: true }] : this.#chunks(hosts, () => 1).map((chunk) => ({ hosts: chunk }));
-    const replies: ReloadReply[] = [];
+    const replies: (ReloadReply & Versioned)[] = [];
     for (const request of requests)
-      replies.push(await this.#json("v1/reload", ReloadReply, options, JSON.stringify(request)));
-    return { ignored: replies.flatMap((reply) => reply.ignored ?? []) };
+      replies.push(
+        await this.#json("v1/reload", ReloadReply, options, JSON.stringify({ ...request, accept, force })),
+      );
+    return { ignored: replies.flatMap((reply) => reply.ignored ?? []), ...commonVersion(replies) };
+  }
+
+  /** Asks the service to reread its source soon, and does not wait for it. Needs the admin token. */
+  refresh({ signal }: CallOptions = {}): Promise<void> {
+    return this.#transport.send({ path: "v1/refresh", method: "POST", form: "json", decode() {}, signal });
   }
 
   switchMap({ signal }: CallOptions = {}): Promise<Map<string, string>> {
     return this.#transport.send({ path: "v1/switch-map", form: "json", decode: decodeSwitchMap, signal });
   }
 
-  topology(options: CallOptions = {}): Promise<TopologyReply> {
+  topology(options: WaitOptions = {}): Promise<TopologyReply & Versioned> {
     return this.#json("v1/topology", TopologyReply, options);
   }
 
@@ -125,18 +153,18 @@ export class RackmapClient {
     return this.#json("v1/status", StatusReply, options);
   }
 
-  #json<S extends GenericSchema>(
+  #json<S extends GenericSchema<unknown, object>>(
     path: string,
     schema: S,
-    { signal }: CallOptions,
+    options: WaitOptions,
     body?: string,
-  ): Promise<InferOutput<S>> {
+  ): Promise<InferOutput<S> & Versioned> {
     return this.#transport.send({
       path,
       form: "json",
       body,
-      decode: (bytes) => validate(schema, parseJson(bytes)),
-      signal,
+      decode: (bytes, headers) => ({ ...versionIn(headers), ...validate(schema, parseJson(bytes)) }),
+      ...waiting(options),
     });
   }
 
@@ -157,16 +185,37 @@ export class RackmapClient {
   }
 }
 
-function queryOf({ strict = false, fresh = false }: LookupOptions): string {
-  return strict || fresh ? `?strict=${strict}&fresh=${fresh}` : "";
+function waiting({ waitSeconds, signal }: WaitOptions): Pick<Exchange<unknown>, "headers" | "signal"> {
+  return { headers: waitSeconds === undefined ? {} : { prefer: `wait=${Math.ceil(waitSeconds)}` }, signal };
+}
+
+function lookup(
+  path: string,
+  options: LookupOptions,
+): Pick<Exchange<unknown>, "path" | "headers" | "signal"> {
+  const { strict = false, fresh = false } = options;
+  return { path: strict || fresh ? `${path}?strict=${strict}&fresh=${fresh}` : path, ...waiting(options) };
+}
+
+function versionIn(headers: Pick<Headers, "get">): Versioned {
+  const version = headers.get(VERSION_HEADER);
+  return version === null ? {} : { version };
+}
+
+function commonVersion(replies: readonly Versioned[]): Versioned {
+  const version = replies[0]?.version;
+  return version !== undefined && replies.every((reply) => reply.version === version) ? { version } : {};
 }
 
 function expectCount(answers: readonly unknown[], questions: readonly unknown[]): void {
   if (answers.length === questions.length) return;
-  throw new RackmapError("bad-reply", `asked about ${questions.length}, but was told of ${answers.length}`);
+  throw new RackmapError(
+    "bad-reply",
+    `asked ${questions.length} questions, but got ${answers.length} answers`,
+  );
 }
 
-/** What the service would refuse is the same error when the encoder meets it first. */
+/** A request that cannot be encoded gets the error that the service would have given. */
 function refusing<T>(encode: () => T): T {
   try {
     return encode();

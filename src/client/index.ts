@@ -8,6 +8,9 @@ export {
   type LookupOptions,
   RackmapClient,
   type Racks,
+  type ReloadOptions,
+  type Versioned,
+  type WaitOptions,
 } from "./client.ts";
 export { RackmapError, type RackmapErrorKind } from "./error.ts";
 export type { ClientFetch } from "./transport.ts";

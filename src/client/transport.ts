@@ -30,9 +30,11 @@ export interface TransportOptions {
 export interface Exchange<T> {
   readonly path: string;
   readonly form: Form;
-  /** Makes it a POST. */
+  /** By default POST if there is a body, else GET. */
+  readonly method?: string;
+  readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Body;
-  readonly decode: (bytes: Uint8Array, headers: Pick<Headers, "get">) => T;
+  readonly decode: (bytes: Uint8Array, headers: Pick<Headers, "get">) => T | Promise<T>;
   readonly signal?: AbortSignal;
 }
 
@@ -42,7 +44,9 @@ interface Outage {
 }
 
 const FIRST_BACKOFF_MS = 200;
-const PASSING_STATUSES = new Set([408, 429, 502, 503, 504]);
+const RETRIED_STATUSES = new Set([408, 429, 502, 503, 504]);
+/** Some firewalls refuse a request that has no User-Agent. In a browser, setting one would fail CORS. */
+const USER_AGENT = globalThis.navigator?.userAgent?.startsWith("Mozilla/") ? undefined : "rackmap-client";
 
 /** One request at a time to the service, with a deadline, bounded retries and typed errors. */
 export class Transport {
@@ -74,16 +78,15 @@ export class Transport {
     }
   }
 
-  async #attempt<T>(
-    { path, form, body, decode, signal }: Exchange<T>,
-    deadline: number,
-  ): Promise<{ value: T } | Outage> {
+  async #attempt<T>(exchange: Exchange<T>, deadline: number): Promise<{ value: T } | Outage> {
+    const { path, form, body, method = body === undefined ? "GET" : "POST", decode, signal } = exchange;
     const { token, fetch = globalThis.fetch } = this.#options;
-    const headers: Record<string, string> = { accept: MEDIA_TYPES[form] };
+    const headers: Record<string, string> = { accept: MEDIA_TYPES[form], ...exchange.headers };
+    if (USER_AGENT) headers["user-agent"] = USER_AGENT;
     if (body !== undefined) headers["content-type"] = MEDIA_TYPES[form];
     if (token) headers.authorization = `Bearer ${token}`;
     const timeout = AbortSignal.timeout(Math.max(0, deadline - Date.now()));
-    const init = { method: body === undefined ? "GET" : "POST", headers, body, redirect: "manual" } as const;
+    const init = { method, headers, body, redirect: "manual" } as const;
 
     let response: Awaited<ReturnType<ClientFetch>>;
     let bytes: Uint8Array;
@@ -105,15 +108,15 @@ export class Transport {
     const { status } = response;
     const type = response.headers.get("content-type") ?? "";
     try {
-      if (status === 200) return { value: decode(bytes, response.headers) };
+      if (status === 200 || status === 202) return { value: await decode(bytes, response.headers) };
       const problem = type.startsWith(PROBLEM_TYPE) ? v.safeParse(ProblemBody, parseJson(bytes)) : undefined;
       const error = problem?.success
-        ? new RackmapError(kindOf(status), problem.output.detail, problem.output)
+        ? new RackmapError(kindOf(status, problem.output), problem.output.detail, problem.output)
         : new RackmapError(
             status < 500 && status !== 429 ? "bad-reply" : "unavailable",
             `${this.#root.origin} answered ${status}`,
           );
-      if (!PASSING_STATUSES.has(status)) throw error;
+      if (!RETRIED_STATUSES.has(status)) throw error;
       return { error, retryAfterMs: Number(response.headers.get("retry-after")) * 1000 || undefined };
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
@@ -125,9 +128,11 @@ export class Transport {
   }
 }
 
-function kindOf(status: number): RackmapErrorKind {
+function kindOf(status: number, problem: ProblemBody): RackmapErrorKind {
   if (status === 401 || status === 403) return "unauthorized";
-  if (status === 422) return "unknown-host";
+  if (status === 409) return "risky-map";
+  if (status === 412) return "conflict";
+  if (status === 422 && problem.unknown) return "unknown-host";
   return status >= 500 ? "unavailable" : "bad-request";
 }
 
