@@ -1,9 +1,9 @@
 import type { GenericSchema, InferOutput } from "valibot";
 import { parseJson, validate } from "../protocol/decoding.ts";
 import { encodeHosts } from "../protocol/hosts.ts";
+import { MessageError } from "../protocol/message-error.ts";
 import type { PlacementReply, PlacementRequest } from "../protocol/placement.ts";
 import { decodePlacementReply, encodePlacementRequest } from "../protocol/placement-forms.ts";
-import { Problem } from "../protocol/problem.ts";
 import { decodeRacks, RACKS_HEADERS, type RacksReply } from "../protocol/racks.ts";
 import { ReloadReply } from "../protocol/reload.ts";
 import { StatusReply } from "../protocol/status.ts";
@@ -53,8 +53,6 @@ export interface Racks extends RacksReply, Versioned {
   /** The service has seen no rack yet, so the fallback given to unknown hosts may be of the wrong depth. */
   guessed: boolean;
 }
-
-const VERSION_HEADER = "rackmap-version";
 
 /** Calls a rackmap service. Every failure is a RackmapError, unless the caller's own signal aborts. */
 export class RackmapClient {
@@ -198,7 +196,7 @@ function lookup(
 }
 
 function versionIn(headers: Pick<Headers, "get">): Versioned {
-  const version = headers.get(VERSION_HEADER);
+  const version = headers.get(RACKS_HEADERS.version);
   return version === null ? {} : { version };
 }
 
@@ -220,7 +218,7 @@ function refusing<T>(encode: () => T): T {
   try {
     return encode();
   } catch (error) {
-    throw error instanceof Problem || error instanceof RangeError
+    throw error instanceof MessageError || error instanceof RangeError
       ? new RackmapError("bad-request", error.message)
       : error;
   }

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { parseJson } from "../protocol/decoding.ts";
 import { type Body, type Form, MEDIA_TYPES } from "../protocol/forms.ts";
-import { PROBLEM_TYPE, Problem, ProblemBody } from "../protocol/problem.ts";
+import { MessageError } from "../protocol/message-error.ts";
+import { PROBLEM_TYPE, ProblemBody } from "../protocol/problem.ts";
 import { RackmapError, type RackmapErrorKind } from "./error.ts";
 
 /** The part of `fetch` that is used. */
@@ -119,7 +120,7 @@ export class Transport {
       if (!RETRIED_STATUSES.has(status)) throw error;
       return { error, retryAfterMs: Number(response.headers.get("retry-after")) * 1000 || undefined };
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof MessageError)) throw error;
       throw new RackmapError(
         "bad-reply",
         `the reply from ${this.#root.origin} is not rackmap's: ${error.message}`,
