@@ -1,16 +1,11 @@
-import { ABSENT, ByteIndex } from "./byte-index.ts";
-import { detached } from "./detached.ts";
+import { ABSENT } from "./byte-index.ts";
+import { EntryTable, type PackedTable } from "./entry-table.ts";
 import type { HostList } from "./host-list.ts";
-import { rackDepth } from "./rack.ts";
-import { isSubnet, SubnetRules } from "./subnets.ts";
+import { versionOf } from "./map-version.ts";
+import type { Entry, Place } from "./place.ts";
+import { RackList } from "./rack-list.ts";
 
-/** Why a map cannot say where a host is. */
-export interface Fault {
-  readonly fault: string;
-}
-
-/** What a map says of a host or subnet: its rack, null for "has none", or a fault. */
-export type Place = string | null | Fault;
+export { type Entry, type Fault, isFault, type Place } from "./place.ts";
 
 export interface MapProblem {
   /** An error makes a host failed; a warning changes no answer. */
@@ -19,36 +14,74 @@ export interface MapProblem {
   readonly line?: number;
 }
 
-const MAX_SPELLING_BYTES = 4 * 1024 * 1024;
-const keyBytes = new Uint8Array(512);
-const keyView = new DataView(keyBytes.buffer);
+/** The first problems that reading a map met, and how many there were in all. */
+export interface MapProblems {
+  readonly problems: readonly MapProblem[];
+  readonly problemCount: number;
+}
 
-/**
- * Hosts and subnets with their places, and which names and addresses are one machine. Keys come from
- * `hostKey` or `subnetKey`. Each has a slot, a number that it keeps for the life of the map.
- */
-export class RackMap {
-  /** The first problems that reading the map met, and how many there were in all. */
-  problems: readonly MapProblem[] = [];
-  problemCount = 0;
+/** A map as it is stored. */
+export interface PackedMap extends PackedTable {
+  readonly header: PackedTable["header"] & MapProblems & { readonly version: string };
+}
 
-  readonly #keys = new ByteIndex();
-  readonly #places: Place[] = [];
-  /** Union-find: following these from any slot ends at the slot that stands for its machine. */
-  readonly #parents: number[] = [];
-  readonly #subnets = new SubnetRules<number>();
-  readonly #subnetSlots = new Set<number>();
-  readonly #racks = new Map<string, { readonly rack: string; readonly depth: number }>();
-  readonly #entriesByDepth: number[] = [];
-  /** Spellings that needed the name rules or a subnet match, with the slots that they led to. */
-  #spellings: { readonly index: ByteIndex; readonly slots: number[] } | undefined;
+const NO_PROBLEMS: MapProblems = { problems: [], problemCount: 0 };
 
-  get size(): number {
-    return this.#keys.size;
+/** Hosts and subnets with their places, and which names and addresses are one machine. It never changes. */
+export class RackMap implements MapProblems {
+  problems: readonly MapProblem[];
+  problemCount: number;
+  readonly #table: EntryTable;
+  #version: string | undefined;
+
+  /** The map takes over `table`. */
+  constructor(table = new EntryTable(), { problems, problemCount } = NO_PROBLEMS) {
+    this.#table = table;
+    this.problems = problems;
+    this.problemCount = problemCount;
   }
 
-  get keyBytes(): number {
-    return this.#keys.byteLength;
+  /** The inverse of `machines`. Keys and racks are not checked. */
+  static of(machines: Iterable<Iterable<Entry>>, problems?: MapProblems): RackMap {
+    const table = new EntryTable();
+    for (const machine of machines) {
+      let first: number | undefined;
+      for (const [key, place] of machine) {
+        const slot = table.set(key, place);
+        first ??= slot;
+        table.pair(first, slot);
+      }
+    }
+    return new RackMap(table, problems);
+  }
+
+  /** Costs nothing for each host: lookups probe the stored bytes where they lie. */
+  static open(packed: PackedMap): RackMap {
+    const map = new RackMap(EntryTable.open(packed), packed.header);
+    map.#version = packed.header.version;
+    return map;
+  }
+
+  pack(): PackedMap {
+    const { header, sections } = this.#table.pack();
+    const { version, problems, problemCount } = this;
+    return { header: { ...header, version, problems, problemCount }, sections };
+  }
+
+  /** A short hash of the content, whatever the file's format or order. */
+  get version(): string {
+    this.#version ??= versionOf(this.#table);
+    return this.#version;
+  }
+
+  /** How many names, addresses and subnets it lists. */
+  get size(): number {
+    return this.#table.size;
+  }
+
+  /** The depth that most entries have, or undefined if none has a rack. */
+  get depth(): number | undefined {
+    return this.#table.depth;
   }
 
   get hasErrors(): boolean {
@@ -56,155 +89,119 @@ export class RackMap {
   }
 
   get hasSubnets(): boolean {
-    return this.#subnetSlots.size > 0;
+    return this.#table.hasSubnets;
   }
 
-  /** The depth that most entries have, or undefined if none has a rack. */
-  get depth(): number | undefined {
-    const most = this.#entriesByDepth.reduce((a, b) => Math.max(a, b), 0);
-    return most > 0 ? this.#entriesByDepth.indexOf(most) : undefined;
+  /** The key's own entry, or undefined if it is not listed. */
+  get(key: string): Place | undefined {
+    const slot = this.#table.slotOf(key);
+    return slot === ABSENT ? undefined : this.#table.placeAt(slot);
   }
 
-  /** Adds or replaces an entry, and returns its slot. */
-  set(key: string, place: Place): number {
-    const slot = this.#keys.add(keyView, 0, encodeKey(key));
-    if (slot === this.#places.length) {
-      this.#parents.push(slot);
-      this.#spellings = undefined;
-      if (isSubnet(key)) {
-        this.#subnets.set(key, slot);
-        this.#subnetSlots.add(slot);
-      }
-    }
-    this.#count(this.#places[slot] ?? null, -1);
-    this.#places[slot] = this.#count(place, 1);
-    return slot;
+  /** The key's own entry, else that of the longest matching subnet, else null. */
+  placeOf(key: string): Place {
+    return this.#table.placeAt(this.#table.match(key));
   }
 
-  /** The slot of the key's own entry, or ABSENT. */
-  slotOf(key: string): number {
-    return this.#keys.find(keyView, 0, encodeKey(key));
+  /** `placeOf` for a whole request, leaving a gap for each host that has no rack. */
+  racksOf(hosts: HostList): RackList {
+    const table = this.#table;
+    return new RackList(table.toNumbers(table.matchAll(hosts)), table.racks);
   }
 
-  /** The slot that answers for a host: its own entry, else the longest matching subnet, else ABSENT. */
-  match(key: string): number {
-    const slot = this.slotOf(key);
-    return slot === ABSENT ? (this.#subnets.match(key) ?? ABSENT) : slot;
-  }
-
-  /** `match` for hosts as they were asked. Most are spelled as their keys are, so that is tried first. */
-  matchAll(hosts: HostList): number[] {
-    const slots = this.#keys.findAll(hosts.view, hosts.spans);
-    const { hasSubnets } = this;
-    for (let index = 0; index < slots.length; index++) {
-      const slot = slots[index] as number;
-      if (slot === ABSENT) slots[index] = this.#matchSpelling(hosts, index);
-      // A subnet is a key, but no host.
-      else if (hasSubnets && this.isSubnetAt(slot)) slots[index] = ABSENT;
-    }
-    return slots;
-  }
-
-  keyAt(slot: number): string {
-    return this.#keys.keyAt(slot);
-  }
-
-  isSubnetAt(slot: number): boolean {
-    return this.#subnetSlots.has(slot);
-  }
-
-  /** ABSENT has no rack. */
-  placeAt(slot: number): Place {
-    return slot === ABSENT ? null : (this.#places[slot] as Place);
-  }
-
-  /** Records that two entries are one machine. */
-  pair(slot: number, other: number): void {
-    const [a, b] = [this.machineAt(slot), this.machineAt(other)];
-    this.#parents[Math.max(a, b)] = Math.min(a, b);
-  }
-
-  /** The earliest slot among those paired with this one. */
-  machineAt(slot: number): number {
-    const parents = this.#parents;
-    let root = slot;
-    while (parents[root] !== root) {
-      parents[root] = parents[parents[root] as number] as number;
-      root = parents[root] as number;
-    }
-    return root;
+  /** One key that stands for all the names and addresses of a machine, or undefined if `key` is not listed. */
+  machineOf(key: string): string | undefined {
+    const table = this.#table;
+    const slot = table.slotOf(key);
+    if (slot === ABSENT) return undefined;
+    return table.machineAt(slot) === slot ? key : table.keyAt(table.machineAt(slot));
   }
 
   /** The keys, and every name and address paired with one of them. */
   withPairs(keys: readonly string[]): string[] {
-    const slots = keys.map((key) => this.slotOf(key)).filter((slot) => slot !== ABSENT);
-    const machines = new Set(slots.map((slot) => this.machineAt(slot)));
+    const table = this.#table;
     const paired = new Set(keys);
-    for (let slot = 0; slot < this.size; slot++) {
-      if (machines.has(this.machineAt(slot))) paired.add(this.keyAt(slot));
+    if (!table.hasPairs) return [...paired];
+    const slots = keys.map((key) => table.slotOf(key)).filter((slot) => slot !== ABSENT);
+    const machines = new Set(slots.map((slot) => table.machineAt(slot)));
+    for (let slot = 0; slot < table.size; slot++) {
+      if (machines.has(table.machineAt(slot))) paired.add(table.keyAt(slot));
     }
     return [...paired];
   }
 
-  /** Every host and subnet with its place, in slot order. */
-  *entries(): Generator<[key: string, place: Place]> {
-    for (const [slot, key] of this.keys().entries()) yield [key, this.placeAt(slot)];
+  /** Every host and subnet with its place, in the order in which they were listed. */
+  *entries(): Generator<Entry> {
+    let slot = 0;
+    for (const key of this.#table.keys()) yield [key, this.#table.placeAt(slot++)];
   }
 
-  /** In slot order. */
+  /** The entries, grouped by machine. A subnet, or a host that is paired with nothing, is a group of one. */
+  *machines(): Generator<Entry[]> {
+    const table = this.#table;
+    const missing = new Int32Array(table.size);
+    for (let slot = 0; slot < table.size; slot++) (missing[table.machineAt(slot)] as number)++;
+    const unfinished = new Map<number, Entry[]>();
+    let slot = 0;
+    for (const entry of this.entries()) {
+      const machine = table.machineAt(slot++);
+      const entries = unfinished.get(machine) ?? [];
+      entries.push(entry);
+      if (--(missing[machine] as number) > 0) {
+        unfinished.set(machine, entries);
+      } else {
+        unfinished.delete(machine);
+        yield entries;
+      }
+    }
+  }
+
+  /** The racks that some entry has. */
+  racks(): string[] {
+    const table = this.#table;
+    const isUsed = new Uint8Array(table.racks.length);
+    for (let slot = 0; slot < table.size; slot++)
+      if (table.numberAt(slot) >= 0) isUsed[table.numberAt(slot)] = 1;
+    return table.racks.filter((_, number) => isUsed[number]);
+  }
+
+  // Slot access, for callers that have yet to move to the methods above.
+  set(key: string, place: Place): number {
+    this.#version = undefined;
+    return this.#table.set(key, place);
+  }
+  pair(slot: number, other: number): void {
+    this.#version = undefined;
+    this.#table.pair(slot, other);
+  }
+  slotOf(key: string): number {
+    return this.#table.slotOf(key);
+  }
+  match(key: string): number {
+    return this.#table.match(key);
+  }
+  matchAll(hosts: HostList): number[] {
+    return Array.from(this.#table.matchAll(hosts));
+  }
+  keyAt(slot: number): string {
+    return this.#table.keyAt(slot);
+  }
   keys(): string[] {
-    return this.#keys.asciiKeys();
+    return [...this.#table.keys()];
   }
-
+  isSubnetAt(slot: number): boolean {
+    return this.#table.isSubnetAt(slot);
+  }
+  placeAt(slot: number): Place {
+    return this.#table.placeAt(slot);
+  }
+  machineAt(slot: number): number {
+    return this.#table.machineAt(slot);
+  }
+  get keyBytes(): number {
+    return this.#table.keyBytes;
+  }
   equals(other: RackMap): boolean {
-    const isSameAt = (place: Place, slot: number): boolean => {
-      const theirs = other.placeAt(slot);
-      const isSamePlace = isFault(place) && isFault(theirs) ? place.fault === theirs.fault : place === theirs;
-      return isSamePlace && this.machineAt(slot) === other.machineAt(slot);
-    };
-    const problemsOf = (map: RackMap): string => JSON.stringify([map.problems, map.problemCount]);
-    return (
-      this === other ||
-      (this.#keys.equals(other.#keys) &&
-        this.#places.every(isSameAt) &&
-        problemsOf(this) === problemsOf(other))
-    );
+    return this.version === other.version && JSON.stringify(this.problems) === JSON.stringify(other.problems);
   }
-
-  /** Keeps the tally of depths, and returns the place with its rack's text shared between entries. */
-  #count(place: Place, change: number): Place {
-    if (typeof place !== "string") return place;
-    let known = this.#racks.get(place);
-    if (!known) {
-      known = { rack: detached(place), depth: rackDepth(place) };
-      this.#racks.set(known.rack, known);
-    }
-    this.#entriesByDepth[known.depth] = (this.#entriesByDepth[known.depth] ?? 0) + change;
-    return known.rack;
-  }
-
-  #matchSpelling(hosts: HostList, index: number): number {
-    const [start, end] = [hosts.spans[2 * index] as number, hosts.spans[2 * index + 1] as number];
-    const seen = this.#spellings?.index.find(hosts.view, start, end) ?? ABSENT;
-    if (seen !== ABSENT) return this.#spellings?.slots[seen] as number;
-
-    const key = hosts.keyAt(index);
-    const slot = key === null ? ABSENT : this.match(key);
-    if (slot === ABSENT) return slot;
-    if (!this.#spellings || this.#spellings.index.byteLength >= MAX_SPELLING_BYTES) {
-      this.#spellings = { index: new ByteIndex(), slots: [] };
-    }
-    this.#spellings.slots[this.#spellings.index.add(hosts.view, start, end)] = slot;
-    return slot;
-  }
-}
-
-export function isFault(place: unknown): place is Fault {
-  return typeof place === "object" && place !== null && "fault" in place;
-}
-
-/** Keys are short and ASCII, for which this loop beats a call to TextEncoder several times over. */
-function encodeKey(key: string): number {
-  for (let at = 0; at < key.length; at++) keyBytes[at] = key.charCodeAt(at);
-  return key.length;
 }

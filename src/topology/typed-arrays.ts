@@ -1,0 +1,22 @@
+import { MIB } from "./limits.ts";
+
+/** Large arrays grow in steps of this, since a reread holds the old map, the new one and a copy at once. */
+const MAX_GROWTH_BYTES = 2 * MIB;
+
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+/** The same memory as words. It must start at a multiple of four. */
+export function wordsOf({ buffer, byteOffset, length }: Uint8Array): Int32Array {
+  return new Int32Array(buffer, byteOffset, length / 4);
+}
+
+/** `array` if it has `length` elements, or else a longer copy. */
+export function withRoom<T extends Uint8Array | Int32Array | Float64Array>(array: T, length: number): T {
+  if (length <= array.length) return array;
+  const spare = Math.min(length, MAX_GROWTH_BYTES / array.BYTES_PER_ELEMENT);
+  const grown = new (array.constructor as new (length: number) => T)(length + spare);
+  grown.set(array);
+  return grown;
+}
