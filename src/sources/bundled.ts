@@ -1,5 +1,6 @@
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
 import type { ListedSource } from "../mapping/contracts.ts";
+import { identityOf } from "./read-options-identity.ts";
 
 /** The text cannot change, and another text has another identity, so one tag serves. */
 const ETAG = "bundled";
@@ -8,7 +9,7 @@ const ETAG = "bundled";
 export function bundledSource(text: string, options: ReadOptions = {}): ListedSource {
   return {
     description: "bundled map",
-    identity: `${JSON.stringify(["bundled", options.rackPath])}${text}`,
+    identity: `${JSON.stringify(["bundled", ...identityOf(options)])}${text}`,
     async list({ etag }) {
       if (etag === ETAG) return "unchanged";
       const { map } = await readMap([new TextEncoder().encode(text)], options);

@@ -1,6 +1,7 @@
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
 import type { ListedSource } from "../mapping/contracts.ts";
 import { MAX_MAP_BYTES } from "../topology/limits.ts";
+import { identityOf } from "./read-options-identity.ts";
 import { Upstream, type UpstreamOptions } from "./upstream.ts";
 
 const NOT_MODIFIED = 304;
@@ -10,7 +11,7 @@ export function fileSource(options: UpstreamOptions & ReadOptions): ListedSource
   const upstream = new Upstream(options);
   return {
     description: `file ${upstream.description}`,
-    identity: JSON.stringify(["file", upstream.identity, options.rackPath]),
+    identity: JSON.stringify(["file", upstream.identity, ...identityOf(options)]),
     list: ({ etag, signal }) =>
       upstream.call({ headers: etag ? { "if-none-match": etag } : {}, signal }, async (response) => {
         if (etag && response.status === NOT_MODIFIED) return "unchanged";
