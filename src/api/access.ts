@@ -6,6 +6,8 @@ export interface Access {
   /** Without one, the admin routes are closed. It may also read. */
   readonly adminToken?: string;
   readonly publicRead?: boolean;
+  /** Origins whose pages may read. */
+  readonly corsOrigins?: readonly string[];
 }
 
 export type Role = "read" | "admin";

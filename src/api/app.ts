@@ -6,6 +6,7 @@ import type { Form } from "../protocol/forms.ts";
 import { MessageError, TooLargeError } from "../protocol/message-error.ts";
 import { Problem } from "../protocol/problem.ts";
 import { type Authorize, authorizer } from "./access.ts";
+import { Admission } from "./admission.ts";
 import { readBody } from "./body.ts";
 import { HttpError } from "./http-error.ts";
 import { acceptedForm, refuseEncodedBody, statedForm } from "./negotiation.ts";
@@ -13,7 +14,7 @@ import { openApiDocument } from "./openapi.ts";
 import { PAGE } from "./page.generated.ts";
 import { readQuery } from "./query.ts";
 import { jsonReply } from "./reply.ts";
-import type { Route, Service } from "./route.ts";
+import type { Exchange, Route, Service } from "./route.ts";
 import { ROUTES } from "./routes/index.ts";
 
 type Handler = (c: Context) => Response | Promise<Response>;
@@ -55,22 +56,30 @@ function refusing(error: Error): () => Handler {
 }
 
 /** Checks the request against what the route declares, and hands it over. */
-function handle(route: Route, service: Service, authorize: Authorize, c: Context): ReturnType<Handler> {
+async function handle(route: Route, service: Service, authorize: Authorize, c: Context): Promise<Response> {
   const request = c.req.raw;
   const { role, forms, takes } = route;
   if (role) authorize(request, role);
   const query = route.query && request.url.includes("?") ? readQuery(route.query, c.req.queries()) : {};
   if (takes) refuseEncodedBody(request);
-  return route.handle({
+  const waitUntil = waitUntilOf(c);
+  const admission = new Admission(waitUntil);
+  const exchange: Exchange = {
     request,
     service,
     query,
     form: (query.format as Form | undefined) ?? (role ? acceptedForm(request, forms) : forms[0]),
     bodyForm: takes && takes !== "file" ? statedForm(request, forms) : undefined,
-    readBody: (countHosts) => readBody(request, countHosts),
+    readBody: (countHosts) => readBody(request, admission, countHosts),
+    admission,
     authorize,
-    waitUntil: waitUntilOf(c),
-  });
+    waitUntil,
+  };
+  try {
+    return await route.handle(exchange);
+  } finally {
+    admission.release();
+  }
 }
 
 function routedMethod(method: string): string {

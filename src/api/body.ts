@@ -3,7 +3,13 @@ import { checkHostCount } from "../protocol/decoding.ts";
 import { announcedCount } from "../protocol/hosts.ts";
 import { MessageError, TooLargeError } from "../protocol/message-error.ts";
 import { MAX_REQUEST_BYTES, MIB } from "../topology/limits.ts";
+import type { Admission } from "./admission.ts";
+import { HttpError } from "./http-error.ts";
 
+/** Up to this size a request never waits for room, so that large ones cannot hold up a NameNode's lookups. */
+const TINY_BODY_BYTES = 8 * 1024;
+/** A body becomes one string, then a string for each host, and may be repeated in the reply. */
+const DECODED_SIZE_FACTOR = 4;
 /** Up to this size a body is read in one call, and its hosts are counted as it is decoded. */
 const SMALL_BODY_BYTES = MIB;
 /** Keys and brackets around the hosts. */
@@ -14,24 +20,62 @@ const OPENERS = byteSet("[{");
 /** Given a body chunk by chunk, says at least how many hosts it has held so far. */
 export type HostCounter = (chunk: Uint8Array) => number;
 
-/** The whole body, or a 413 as soon as it is known to pass a limit. */
-export async function readBody(request: Request, countHosts?: HostCounter): Promise<Uint8Array> {
+/** The whole body, once there is room for it, or a 413 as soon as it is known to pass a limit. */
+export async function readBody(
+  request: Request,
+  admission: Admission,
+  countHosts?: HostCounter,
+): Promise<Uint8Array> {
+  // NaN if the body comes in chunks.
   const declared = Number(request.headers.get("content-length") ?? Number.NaN);
   checkSize(declared);
+  if (declared <= TINY_BODY_BYTES) return readWhole(request);
+  if (declared) await admission.startBody(declared);
+  const body =
+    declared <= SMALL_BODY_BYTES
+      ? await readWhole(request)
+      : await readCounting(request, (size, chunk) => {
+          checkSize(size);
+          checkHostCount(countHosts?.(chunk) ?? 0);
+          if (!declared && size > TINY_BODY_BYTES) admission.growBody(chunk.length);
+        });
+  if (body.length > TINY_BODY_BYTES) await admission.startWork(body.length * DECODED_SIZE_FACTOR);
+  return body;
+}
+
+async function readWhole(request: Request): Promise<Uint8Array> {
+  return new Uint8Array(await request.arrayBuffer().catch(rethrowAsCutOff));
+}
+
+/** `check` is given the size so far and the latest chunk, and may throw. */
+async function readCounting(
+  request: Request,
+  check: (size: number, chunk: Uint8Array) => void,
+): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
   try {
-    if (declared <= SMALL_BODY_BYTES) return new Uint8Array(await request.arrayBuffer());
-    const chunks: Uint8Array[] = [];
-    let size = 0;
     for await (const chunk of request.body ?? []) {
       size += chunk.length;
-      checkSize(size);
-      checkHostCount(countHosts?.(chunk) ?? 0);
+      check(size, chunk);
       chunks.push(chunk);
     }
-    return new Uint8Array(await new Blob(chunks as BlobPart[]).arrayBuffer());
   } catch (error) {
-    throw error instanceof MessageError ? error : new MessageError("the body was cut off");
+    rethrowAsCutOff(error);
   }
+  const body = new Uint8Array(size);
+  let offset = 0;
+  for (const chunk of chunks) {
+    body.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return body;
+}
+
+function rethrowAsCutOff(error: unknown): never {
+  throw error instanceof MessageError || error instanceof HttpError
+    ? error
+    : new MessageError("the body was cut off");
 }
 
 export function arrayWritableCounter(): HostCounter {

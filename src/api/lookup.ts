@@ -1,10 +1,14 @@
 import type { ResolveOptions } from "../mapping/options.ts";
 import { failedHostsProblem, RACKS_HEADERS, unknownHostsProblem } from "../protocol/racks.ts";
+import { checkReplySize } from "../protocol/reply-size.ts";
 import type { HostList } from "../topology/host-list.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import { HttpError } from "./http-error.ts";
 import { flag } from "./query.ts";
 import type { Exchange } from "./route.ts";
+
+/** What a lookup holds for each host while it waits for the source. */
+const BYTES_PER_WAITING_HOST = 300;
 
 /** What every route that looks hosts up declares. */
 export const LOOKUP = {
@@ -29,17 +33,20 @@ export async function lookUp(
     service: { mapping },
     query: { strict, fresh },
     authorize,
+    admission,
     waitUntil,
   }: Exchange<typeof LOOKUP.query>,
   hosts: HostList | readonly string[],
 ): Promise<{ resolution: Resolution; headers: Record<string, string> }> {
   if (fresh) authorize(request, "admin");
+  admission.addWork(hosts.length * BYTES_PER_WAITING_HOST);
   const headers: Record<string, string> = {};
   const onWaited: ResolveOptions["onWaited"] = ({ store, source }) => {
     headers["server-timing"] = `store;dur=${store}, source;dur=${source}`;
   };
   const resolution = await mapping.resolve(hosts, { waitUntil, fresh, onWaited });
   const { unknown, stale, failed } = resolution;
+  checkReplySize([resolution.racks, unknown, stale, failed]);
   headers[RACKS_HEADERS.unknown] = String(unknown.length);
   headers[RACKS_HEADERS.stale] = String(stale.length);
   if (resolution.isGuessed) headers[RACKS_HEADERS.fallback] = "guessed";

@@ -3,14 +3,13 @@ import type { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
 import type { WaitUntil } from "../mapping/tier.ts";
 import type { Form } from "../protocol/forms.ts";
 import type { Access, Authorize, Role } from "./access.ts";
+import type { Admission } from "./admission.ts";
 import type { HostCounter } from "./body.ts";
 import { choice, type QueryOf, type QueryParameters } from "./query.ts";
 
 /** What the routes serve, and to whom. */
 export interface Service extends Access {
   readonly mapping: CachedDNSToSwitchMapping;
-  /** Origins whose pages may read. */
-  readonly corsOrigins?: readonly string[];
 }
 
 /** What a route's handler is given, once the request has passed the checks that the route declares. */
@@ -22,8 +21,10 @@ export interface Exchange<P extends QueryParameters = QueryParameters, F extends
   readonly form: F;
   /** The form that `Content-Type` states, or undefined if the body must show it. */
   readonly bodyForm: F | undefined;
-  /** The whole body, or a 413 as soon as it is known to pass a limit. */
+  /** The whole body, once there is room for it, or a 413 as soon as it is known to pass a limit. */
   readonly readBody: (countHosts?: HostCounter) => Promise<Uint8Array>;
+  /** A handler that streams a file itself must first wait for `startWork`. */
+  readonly admission: Admission;
   readonly authorize: Authorize;
   readonly waitUntil: WaitUntil;
 }
