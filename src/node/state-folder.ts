@@ -1,0 +1,38 @@
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { log } from "../service/create-service.ts";
+import type { Platform } from "../service/platform.ts";
+import { SettingError } from "../service/setting-error.ts";
+import { type Env, readSettings } from "../service/settings.ts";
+import { PRIVATE_FOLDER } from "./atomic-file.ts";
+import { diskStore } from "./disk-store.ts";
+
+/** What Node and Deno keep on disk: under STATE_DIR or, if that is unset, only a cache in the user's folder. */
+export function stateOnDisk(env: Env): Pick<Platform, "store"> {
+  const { STATE_DIR, UPSTASH_REDIS_REST_URL } = readSettings(env);
+  if (!STATE_DIR && UPSTASH_REDIS_REST_URL) return {};
+  try {
+    return { store: diskStore(writable(STATE_DIR ? join(STATE_DIR, "cache") : userCacheFolder(env))) };
+  } catch (error) {
+    const { code, name } = error as NodeJS.ErrnoException;
+    if (STATE_DIR) throw new SettingError(`STATE_DIR must be a folder that can be written (${code ?? name})`);
+    // As in a read-only container. Nobody asked for this folder, so the service runs without it.
+    const detail = `the user's cache folder cannot be written (${code ?? name}), so a restart forgets the cache; set STATE_DIR`;
+    log({ event: "store_failure", operation: "open", detail });
+    return {};
+  }
+}
+
+function writable(folder: string): string {
+  mkdirSync(folder, PRIVATE_FOLDER);
+  accessSync(folder, constants.W_OK);
+  return folder;
+}
+
+function userCacheFolder(env: Env): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = env as Partial<Record<string, string>>;
+  const inHome = process.platform === "darwin" ? "Library/Caches" : ".cache";
+  return join(XDG_CACHE_HOME || LOCALAPPDATA || join(HOME || homedir(), inHome), "rackmap");
+}
