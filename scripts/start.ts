@@ -31,9 +31,11 @@ const mapServer = createServer(async (request, response) => {
 });
 await once(mapServer.listen(0, "127.0.0.1"), "listening");
 
-const { RACK_PATH, DEFAULT_RACK, DNS_URL, CORS_ORIGINS } = process.env;
+const { RACK_PATH, MAP_FORMAT, HOST_COLUMNS, DEFAULT_RACK, DNS_URL, CORS_ORIGINS } = process.env;
 const settings = {
   RACK_PATH,
+  MAP_FORMAT,
+  HOST_COLUMNS,
   DEFAULT_RACK,
   DNS_URL,
   CORS_ORIGINS,
@@ -41,6 +43,8 @@ const settings = {
   SOURCE_URL: `http://127.0.0.1:${(mapServer.address() as AddressInfo).port}${mapPath}`,
   PUBLIC_READ: "true",
   ADMIN_TOKEN: "local-admin",
+  // Any edit to the file is taken, however large.
+  MAX_CHANGE_PERCENT: "100",
   // Short, so that edits to the file show.
   TTL_SECONDS: "2",
   UNKNOWN_TTL_SECONDS: "2",

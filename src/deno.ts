@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { REFRESH_EVERY_MS } from "./service/create-service.ts";
 import { createWorker } from "./service/create-worker.ts";
 
 declare const Deno: {
@@ -18,4 +17,4 @@ const worker = createWorker({
 Deno.serve({ hostname: env.HOST ?? "127.0.0.1", port: Number(env.PORT ?? 8787) }, (request) =>
   worker.fetch(request, env),
 );
-setInterval(() => worker.scheduled(undefined, env).catch(console.error), REFRESH_EVERY_MS);
+setInterval(() => worker.scheduled(undefined, env).catch(console.error), 20 * 60_000);

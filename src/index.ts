@@ -7,8 +7,9 @@ export type { CallOptions, MappingOptions, ResolveOptions } from "./mapping/opti
 export type { Failure } from "./mapping/stats.ts";
 export type { Store } from "./mapping/store.ts";
 export { UnavailableError } from "./mapping/unavailable-error.ts";
-export { createService, type Platform } from "./service/create-service.ts";
+export { createService } from "./service/create-service.ts";
 export { createWorker, type RackmapWorker } from "./service/create-worker.ts";
+export type { Platform } from "./service/platform.ts";
 export { SettingError } from "./service/setting-error.ts";
 export type { Env } from "./service/settings.ts";
 export { bundledSource } from "./sources/bundled.ts";

@@ -1,74 +1,47 @@
+import type { Access } from "../api/access.ts";
 import type { Service } from "../api/route.ts";
 import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
-import type { Dns, Source } from "../mapping/contracts.ts";
-import type { Failure } from "../mapping/stats.ts";
 import type { Store } from "../mapping/store.ts";
-import { bundledSource } from "../sources/bundled.ts";
-import { dnsOverHttps } from "../sources/dns.ts";
-import { fileSource } from "../sources/file.ts";
-import { httpSource } from "../sources/http.ts";
-import { netboxSource } from "../sources/netbox.ts";
 import { kvStore } from "../stores/kv.ts";
 import { upstashStore } from "../stores/upstash.ts";
+import type { Platform } from "./platform.ts";
 import { SettingError } from "./setting-error.ts";
 import { type Env, readSettings, type Settings } from "./settings.ts";
+import { dnsFrom, sourceFrom } from "./sources.ts";
 
-/** How often a long-lived process does what wrangler.toml's cron trigger does for the Worker. */
-export const REFRESH_EVERY_MS = 20 * 60_000;
+export { dnsFrom };
 
-/** What an entry point has that settings cannot say. */
-export interface Platform {
-  /** The text that `SOURCE=bundled` serves. */
-  readonly bundledMap?: string;
-  /** Used in place of the source that the settings name. */
-  readonly source?: Source;
-  /** What `DNS_URL=system` uses. */
-  readonly systemDns?: Dns;
-}
+/** The part of a service that holds state, and that the access settings have no bearing on. */
+export type Backend = Omit<Service, keyof Access>;
 
 /** Throws SettingError for a bad or missing setting. */
 export function createService(env: Env, platform: Platform = {}): Service {
   const settings = readSettings(env);
+  return { ...accessFrom(settings), ...backendFrom(settings, platform) };
+}
+
+export function accessFrom(settings: Settings): Access {
   const { READ_TOKEN: readToken, ADMIN_TOKEN: adminToken, PUBLIC_READ: publicRead } = settings;
   if (!readToken && !adminToken && !publicRead) {
     throw new SettingError(
       "nothing is served until READ_TOKEN or ADMIN_TOKEN is set, or PUBLIC_READ is true",
     );
   }
+  return { readToken, adminToken, publicRead, corsOrigins: settings.CORS_ORIGINS };
+}
+
+export function backendFrom(settings: Settings, platform: Platform): Backend {
   const mapping = new CachedDNSToSwitchMapping({
     source: platform.source ?? sourceFrom(settings, platform),
-    store: storeFrom(settings),
+    store: storeFrom(settings) ?? platform.store,
     dns: dnsFrom(settings, platform),
     defaultRack: settings.DEFAULT_RACK,
     ttlSeconds: settings.TTL_SECONDS,
     unknownTtlSeconds: settings.UNKNOWN_TTL_SECONDS,
     maxStaleSeconds: settings.MAX_STALE_SECONDS,
-    onFailure: logFailure,
+    onFailure: log,
   });
-  return { mapping, readToken, adminToken, publicRead, corsOrigins: settings.CORS_ORIGINS };
-}
-
-function sourceFrom(settings: Settings, { bundledMap }: Platform): Source {
-  const { SOURCE: kind = "file", SOURCE_URL: url, SOURCE_TOKEN: token, SOURCE_BINDING: binding } = settings;
-  const rackPath = settings.RACK_PATH;
-  if (kind === "bundled") {
-    if (bundledMap === undefined)
-      throw new SettingError("SOURCE is bundled, but this program bundles no map");
-    return bundledSource(bundledMap, { rackPath });
-  }
-  if (!url) throw new SettingError("SOURCE_URL must be set, unless SOURCE is bundled");
-
-  const upstream = {
-    url,
-    headers: settings.SOURCE_HEADERS,
-    timeoutMs: settings.SOURCE_TIMEOUT_MS,
-    fetch: binding && ((to: string, init: RequestInit) => binding.fetch(to, init)),
-  };
-  if (kind === "netbox") return netboxSource({ ...upstream, token, rackPath });
-  const headers = token ? { authorization: `Bearer ${token}`, ...upstream.headers } : upstream.headers;
-  return kind === "http"
-    ? httpSource({ ...upstream, headers })
-    : fileSource({ ...upstream, headers, rackPath });
+  return { mapping };
 }
 
 function storeFrom({
@@ -82,15 +55,7 @@ function storeFrom({
   return CACHE && kvStore(CACHE);
 }
 
-export function dnsFrom(
-  { DNS_URL: url, SOURCE_TIMEOUT_MS: timeoutMs }: Settings,
-  { systemDns }: Platform,
-): Dns | undefined {
-  if (url !== "system") return url === undefined ? undefined : dnsOverHttps({ url, timeoutMs });
-  if (!systemDns) throw new SettingError("DNS_URL can be system only on Node; give a DNS-over-HTTPS URL");
-  return systemDns;
-}
-
-function logFailure(failure: Failure): void {
-  console.warn(JSON.stringify(failure));
+/** One line of JSON, on standard error where there is one. */
+export function log<Event extends { readonly event: string }>(event: Event): void {
+  console.warn(JSON.stringify(event));
 }

@@ -1,40 +1,64 @@
 import type { ExecutionContext, Hono } from "hono";
 import { createApp } from "../api/app.ts";
 import type { Service } from "../api/route.ts";
-import { createService, type Platform } from "./create-service.ts";
-import { SettingError } from "./setting-error.ts";
-import type { Env } from "./settings.ts";
+import { accessFrom, type Backend, backendFrom } from "./create-service.ts";
+import type { Platform } from "./platform.ts";
+import { orSettingError, SettingError } from "./setting-error.ts";
+import { BINDING_NAMES, backendFingerprint, type Env, readSettings, SETTING_NAMES } from "./settings.ts";
 
 export interface RackmapWorker {
   fetch(request: Request, env: Env, context?: ExecutionContext): Response | Promise<Response>;
-  /** Refreshes the store, so that a quiet service is neither cold nor stale. */
+  /** Refreshes the store, so that a quiet service is neither cold nor stale. It fails if the source does. */
   scheduled(controller: unknown, env: Env): Promise<void>;
 }
 
-/** The whole service as a Worker's default export. It reads its settings once, on first use. */
-export function createWorker(platform?: Platform): RackmapWorker {
-  let running: { service: Service | SettingError; app: Hono } | undefined;
+/**
+ * The whole service as a Worker's default export. Cloudflare may keep an isolate when only a secret has changed,
+ * so each request's settings are compared with the last. The cache is kept if only the access settings differ.
+ */
+export function createWorker(platform: Platform = {}): RackmapWorker {
+  let running: { values: unknown[]; service: Service | SettingError; app: Hono } | undefined;
+  let kept: { fingerprint: string; backend: Backend } | undefined;
+  let latestEnv: Env;
 
-  function start(env: Env): NonNullable<typeof running> {
-    let service: Service | SettingError;
-    try {
-      service = createService(env, platform);
-    } catch (error) {
-      if (!(error instanceof SettingError)) throw error;
-      service = error;
+  function runningFor(env: Env): NonNullable<typeof running> {
+    if (running?.values.every((value, index) => value === env[SETTING_NAMES[index] as string]))
+      return running;
+    const service = orSettingError(() => serviceFor(env));
+    running = { values: SETTING_NAMES.map((name) => env[name]), service, app: createApp(service) };
+    return running;
+  }
+
+  function serviceFor(env: Env): Service {
+    const settings = readSettings(env);
+    const access = accessFrom(settings);
+    const fingerprint = backendFingerprint(settings);
+    if (kept?.fingerprint !== fingerprint) {
+      const bindings = BINDING_NAMES.map((name) => [name, settings[name] && latestBinding(name)]);
+      kept = {
+        fingerprint,
+        backend: backendFrom({ ...settings, ...Object.fromEntries(bindings) }, platform),
+      };
     }
-    return { service, app: createApp(service) };
+    latestEnv = env;
+    return { ...access, ...kept.backend };
+  }
+
+  /** New settings come with new binding objects, which a kept backend must use from then on. */
+  function latestBinding(name: string): object {
+    const call =
+      (method: string) =>
+      (...args: unknown[]): unknown =>
+        Object(latestEnv[name])[method](...args);
+    return new Proxy({}, { get: (_, method: string) => call(method) });
   }
 
   return {
-    fetch(request, env, context) {
-      running ??= start(env);
-      return running.app.fetch(request, env, context);
-    },
+    fetch: (request, env, context) => runningFor(env).app.fetch(request, env, context),
     async scheduled(_controller, env) {
-      running ??= start(env);
-      if (running.service instanceof SettingError) throw running.service;
-      await running.service.mapping.refresh();
+      const { service } = runningFor(env);
+      if (service instanceof SettingError) throw service;
+      await service.mapping.refresh();
     },
   };
 }

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { FORMAT_NAMES, formatNamed, headingsIn } from "../formats/formats.ts";
 import { checkRackTemplate } from "../formats/rack-template.ts";
 import type { Fetch } from "../sources/upstream.ts";
 import type { KvBinding } from "../stores/kv.ts";
@@ -58,11 +59,13 @@ function origins(text: string): string[] | undefined {
 }
 
 const Url = parsed("an http or https URL with no user name or password", webUrl);
-const Token = parsed("printable ASCII with no spaces", (text) => /^[!-~]+$/.exec(text)?.[0]);
+const Tokens = parsed("tokens of printable ASCII, separated by white space", (text) =>
+  /^[!-~\s]+$/.test(text) ? text : undefined,
+);
 const binding = <T>(kind: string, method: string) =>
   v.optional(v.custom<T>((value) => typeof Object(value)[method] === "function", `must be ${kind}`));
 
-const Settings = v.object({
+const BackendSettings = v.object({
   SOURCE: parsed("file, http, netbox or bundled", (text) =>
     (["file", "http", "netbox", "bundled"] as const).find((kind) => kind === text.toLowerCase()),
   ),
@@ -75,27 +78,49 @@ const Settings = v.object({
     checkRackTemplate(text);
     return text;
   }),
+  MAP_FORMAT: parsed(`one of ${FORMAT_NAMES.join(", ")}`, formatNamed),
+  HOST_COLUMNS: parsed("CSV headings, separated by commas", headingsIn),
+  MAX_CHANGE_PERCENT: wholeNumber(0, 100),
   DEFAULT_RACK: parsed("a rack such as /default-rack", rackPath),
   DNS_URL: parsed("a DNS-over-HTTPS URL, or system", (text) => (text === "system" ? text : webUrl(text))),
   CACHE: binding<KvBinding>("a KV binding", "list"),
+  STATE_DIR: parsed("the path of a folder", (text) => text || undefined),
   UPSTASH_REDIS_REST_URL: Url,
-  UPSTASH_REDIS_REST_TOKEN: Token,
+  UPSTASH_REDIS_REST_TOKEN: parsed("printable ASCII with no spaces", (text) => /^[!-~]+$/.exec(text)?.[0]),
   TTL_SECONDS: wholeNumber(0, YEAR_SECONDS),
   UNKNOWN_TTL_SECONDS: wholeNumber(0, YEAR_SECONDS),
   MAX_STALE_SECONDS: wholeNumber(0, YEAR_SECONDS),
-  READ_TOKEN: Token,
-  ADMIN_TOKEN: Token,
+});
+
+const AccessSettings = v.object({
+  READ_TOKEN: Tokens,
+  ADMIN_TOKEN: Tokens,
   PUBLIC_READ: parsed("true or false", (text) =>
     /^(?:true|false)$/i.test(text) ? /true/i.test(text) : undefined,
   ),
   CORS_ORIGINS: parsed("origins such as https://app.example.com, separated by commas", origins),
 });
+
+const Settings = v.object({ ...BackendSettings.entries, ...AccessSettings.entries });
 export type Settings = v.InferOutput<typeof Settings>;
+
+export const SETTING_NAMES = Object.keys(Settings.entries);
+export const BINDING_NAMES = ["SOURCE_BINDING", "CACHE"] as const;
 
 /** An empty setting counts as unset. */
 export function readSettings(env: Env): Settings {
-  const given = Object.keys(Settings.entries).filter((name) => env[name] !== undefined && env[name] !== "");
+  const given = SETTING_NAMES.filter((name) => env[name] !== undefined && env[name] !== "");
   const result = v.safeParse(Settings, Object.fromEntries(given.map((name) => [name, env[name]])));
   if (result.success) return result.output;
   throw new SettingError(result.issues.map((issue) => `${v.getDotPath(issue)} ${issue.message}`).join("; "));
+}
+
+/** The same for any settings that differ only in who has access, or in which objects stand for their bindings. */
+export function backendFingerprint(settings: Settings): string {
+  const names = Object.keys(BackendSettings.entries) as (keyof Settings)[];
+  return JSON.stringify(
+    names.map((name) =>
+      BINDING_NAMES.some((binding) => binding === name) ? settings[name] !== undefined : settings[name],
+    ),
+  );
 }

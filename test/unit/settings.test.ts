@@ -23,7 +23,10 @@ test.each([
   ["UPSTASH_REDIS_REST_TOKEN", "secret"],
   ["TTL_SECONDS", "-1"],
   ["READ_TOKEN", ""],
-  ["ADMIN_TOKEN", "two secrets"],
+  ["ADMIN_TOKEN", "sécret secret"],
+  ["MAP_FORMAT", "secret"],
+  ["HOST_COLUMNS", ","],
+  ["MAX_CHANGE_PERCENT", "101"],
   ["PUBLIC_READ", "yes"],
   ["CORS_ORIGINS", "https://example.com/page"],
 ])("%s=%j is refused by name, and not quoted", (name, value) => {

@@ -6,7 +6,7 @@ import { HttpError } from "../../api/http-error.ts";
 import type { ListedSource } from "../../mapping/contracts.ts";
 import { packMap } from "../../mapping/shared/packed-map.ts";
 import { systemDns } from "../../node/system-dns.ts";
-import { createService, REFRESH_EVERY_MS } from "../../service/create-service.ts";
+import { createService } from "../../service/create-service.ts";
 import { readSettings } from "../../service/settings.ts";
 import { hostKey, isAddress } from "../../topology/host-key.ts";
 import { CommandError, EXIT, type ExitCode, parse, wholeNumber } from "../command.ts";
@@ -52,7 +52,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   });
   const address = values.host.includes(":") ? `[${values.host}]` : values.host;
   tell(`serving on http://${address}:${(server.address() as AddressInfo).port}`);
-  setInterval(() => service.mapping.refresh(), REFRESH_EVERY_MS);
+  setInterval(() => service.mapping.refresh(), 20 * 60_000);
   return EXIT.fine;
 }
 
