@@ -1,0 +1,41 @@
+/** How much of a rack's path fails together: all of it, its first segment, or this many segments. */
+export type Level = "rack" | "site" | number;
+
+export const LEVEL_CHOICES = "rack, site or a number of segments";
+
+export function parseLevel(text: string): Level | undefined {
+  if (text === "rack" || text === "site") return text;
+  return /^[1-9]\d{0,2}$/.test(text) ? Number(text) : undefined;
+}
+
+/** What a message calls one domain of this level. */
+export function levelNoun(level: Level): string {
+  return typeof level === "number" ? "domain" : level;
+}
+
+export function domainOf(rack: string, level: Level): string {
+  if (level === "rack") return rack;
+  return rack.split("/", 1 + (level === "site" ? 1 : level)).join("/");
+}
+
+/** The same for paths that differ only in letter case or leading zeros, such as /DC1/R07 and /dc1/r7. */
+export function domainKey(path: string): string {
+  // An escape is matched first, so that its digits are not taken for part of a number.
+  return path.toLowerCase().replace(/(%[\da-f]{2})|0*(\d+)/g, "$1$2");
+}
+
+export function countDomains(racks: Iterable<string>, level: Level): number {
+  return new Set(Array.from(racks, (rack) => domainKey(domainOf(rack, level)))).size;
+}
+
+/** The key of the domain that a person names. The outer slashes may be left out, and spaces left unescaped. */
+export function namedDomainKey(name: string): string {
+  const inner = name.trim().replace(/^\/|\/$/g, "");
+  return domainKey(`/${inner.replace(/\s/g, encodeURIComponent)}`);
+}
+
+/** The keys of the domains that hold a rack, at every level. */
+export function enclosingKeys(rack: string): string[] {
+  const segments = domainKey(rack).split("/");
+  return segments.slice(1).map((_, index) => segments.slice(0, index + 2).join("/"));
+}

@@ -1,0 +1,84 @@
+import type { ListedHost } from "./host-list.ts";
+import type { Host, HostTable } from "./hosts.ts";
+
+/** Hadoop's names for erasure-coding policies, such as RS-6-3-1024k: codec, data, parity and cell size. */
+export const ERASURE_CODING = /^[A-Za-z][A-Za-z_-]*-([1-9]\d{0,2})-([1-9]\d{0,2})(?:-([1-9]\d{0,5})k)?$/;
+
+/** How a group is built: it should have `total` members, and works while `needed` of them are up. */
+export interface Layout {
+  /** The first two are HDFS's. A service is anything else: a partition, a quorum, a pool of servers. */
+  readonly kind: "replicated" | "erasure-coded" | "service";
+  readonly total: number;
+  readonly needed: number;
+  /** With fewer than this, its data is gone too. A partition stops taking writes before that. */
+  readonly neededForData: number;
+}
+
+/** A block, a partition, a quorum or a list of hosts. */
+export interface Group {
+  readonly layout: Layout;
+  /** One host for each member. */
+  readonly members: readonly Host[];
+  /** Which piece each member holds, if some may hold the same one. Copies of a piece count once. */
+  readonly pieces: readonly number[] | undefined;
+  /** How many of the members may not count, where a report does not say which. */
+  readonly unsure: number;
+}
+
+export function replicated(replication: number): Layout {
+  return { kind: "replicated", total: Math.max(1, replication), needed: 1, neededForData: 1 };
+}
+
+/** Gives the layout for a group's length in bytes: one shorter than a stripe has fewer data blocks. */
+export function erasureCoded(policyName: string): (length?: number) => Layout {
+  const [, data, parity, cellKib = "1024"] = ERASURE_CODING.exec(policyName) ?? [];
+  if (data === undefined)
+    throw new RangeError(`"${policyName}" is not an erasure-coding policy such as RS-6-3-1024k`);
+  const [dataBlocks, parityBlocks, cellBytes] = [Number(data), Number(parity), Number(cellKib) * 1024];
+  return (length = Number.POSITIVE_INFINITY) => {
+    const needed = Math.max(1, Math.min(dataBlocks, Math.ceil(length / cellBytes)));
+    return { kind: "erasure-coded", total: needed + parityBlocks, needed, neededForData: needed };
+  };
+}
+
+/** Each member has all of the service's data, if it keeps any. */
+export function service(total: number, needed: number, { keepsData }: { keepsData: boolean }): Layout {
+  return { kind: "service", total, needed, neededForData: keepsData ? 1 : 0 };
+}
+
+export function groupOf(layout: Layout, members: readonly Host[], pieces?: readonly number[]): Group {
+  return { layout, members, pieces, unsure: 0 };
+}
+
+/** Works while a majority of its voters are up. */
+export function quorumOf(voters: readonly Host[]): Group {
+  return groupOf(service(voters.length, Math.floor(voters.length / 2) + 1, { keepsData: true }), voters);
+}
+
+/** One host for each machine. `table` must have located the listed hosts. */
+export function machinesOf(listed: readonly ListedHost[], table: HostTable): Host[] {
+  const machines = new Map<string, Host>();
+  for (const { name } of listed) {
+    const host = table.add(name);
+    if (!machines.has(machineOf(host))) machines.set(machineOf(host), host);
+  }
+  return [...machines.values()];
+}
+
+/** Each distinct port of a machine is a voter. An alias with no port adds none to those that have one. */
+export function votersOf(listed: readonly ListedHost[], table: HostTable): Host[] {
+  const machines = new Map<string, Map<number | undefined, Host>>();
+  for (const { name, port, isObserver } of listed) {
+    if (isObserver) continue;
+    const host = table.add(name);
+    const ports = machines.get(machineOf(host)) ?? new Map<number | undefined, Host>();
+    machines.set(machineOf(host), ports);
+    if (!ports.has(port)) ports.set(port, host);
+    if (ports.size > 1) ports.delete(undefined);
+  }
+  return [...machines.values()].flatMap((ports) => [...ports.values()]);
+}
+
+export function machineOf({ name, location }: Host): string {
+  return location?.machine ?? name;
+}

@@ -1,0 +1,98 @@
+import { domainKey, domainOf, type Level } from "./domains.ts";
+
+/** Where a host truly is. */
+export interface Location {
+  /** Null if the host is unknown. */
+  readonly rack: string | null;
+  /** The same for all the names and addresses that are known to be one machine. */
+  readonly machine: string;
+}
+
+export type LocationOf = (name: string) => Location;
+
+export interface Domain {
+  /** Counts up from 0 within one table. */
+  readonly id: number;
+  /** The first spelling that was met. */
+  readonly name: string;
+  /** Scratch space for `spreadOf`, which saves it a hash table for each group. */
+  shareIndex: number;
+}
+
+export interface Host {
+  readonly name: string;
+  /** Undefined until the table has located it. */
+  location: Location | undefined;
+  /** The domain in which it is up. An unknown host has none, and nor has one that is down. */
+  domain: Domain | undefined;
+}
+
+export function isKnown({ location }: Host): boolean {
+  return typeof location?.rack === "string";
+}
+
+/**
+ * The hosts of one cluster, and their domains at one level. A report's reader adds hosts as it meets them,
+ * and they are located in batches, so that each is looked up once however many groups it is in.
+ */
+export class HostTable {
+  readonly level: Level;
+  readonly #isDown: (location: Location) => boolean;
+  readonly #hosts = new Map<string, Host>();
+  readonly #domainsByKey = new Map<string, Domain>();
+  readonly #domainsByRack = new Map<string, Domain>();
+  #unlocated: Host[] = [];
+
+  constructor(level: Level, outage?: { covers(location: Location): boolean }) {
+    this.level = level;
+    this.#isDown = (location) => outage?.covers(location) ?? false;
+  }
+
+  add(name: string): Host {
+    let host = this.#hosts.get(name);
+    if (!host) {
+      host = { name, location: undefined, domain: undefined };
+      this.#hosts.set(name, host);
+      this.#unlocated.push(host);
+    }
+    return host;
+  }
+
+  /** The names that `locate` will ask about. */
+  get unlocated(): string[] {
+    return this.#unlocated.map(({ name }) => name);
+  }
+
+  locate(locationOf: LocationOf): void {
+    for (const host of this.#unlocated) {
+      const location = locationOf(host.name);
+      host.location = location;
+      if (location.rack !== null && !this.#isDown(location)) host.domain = this.#domainOf(location.rack);
+    }
+    this.#unlocated = [];
+  }
+
+  get hosts(): Host[] {
+    return [...this.#hosts.values()];
+  }
+
+  get unknown(): string[] {
+    return this.hosts.filter((host) => !isKnown(host)).map(({ name }) => name);
+  }
+
+  /** Those with a host that is up, in the order of their ids. */
+  get domains(): Domain[] {
+    return [...this.#domainsByKey.values()];
+  }
+
+  #domainOf(rack: string): Domain {
+    let domain = this.#domainsByRack.get(rack);
+    if (domain) return domain;
+    const name = domainOf(rack, this.level);
+    const key = domainKey(name);
+    domain = this.#domainsByKey.get(key) ?? { id: this.#domainsByKey.size, name, shareIndex: 0 };
+    this.#domainsByKey.set(key, domain);
+    this.#domainsByRack.set(rack, domain);
+    return domain;
+  }
+}
