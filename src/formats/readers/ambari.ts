@@ -1,8 +1,8 @@
 import { quote } from "../../topology/map-error.ts";
+import { AlternatingPairs } from "../alternating-pairs.ts";
 import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
 import type { Reader } from "../reader.ts";
 import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
-import { AlternatingPairs } from "./alternating-pairs.ts";
 
 const OUR_SECTION = /^\s*\[\s*network_topology\s*\]/i;
 /** Not "[::1]=/r1". */

@@ -1,8 +1,8 @@
 import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
+import { AlternatingPairs } from "../alternating-pairs.ts";
 import { placeOf } from "../entry.ts";
 import type { Reader } from "../reader.ts";
-import { AlternatingPairs } from "./alternating-pairs.ts";
 
 const NOT_A_TOPOLOGY = "the file is HTML or XML with no <topology> (a login or error page, perhaps)";
 

@@ -8,8 +8,8 @@ import type { Line } from "../map-text.ts";
 import type { RackTemplate } from "../rack-template.ts";
 import type { Reader } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
-import { type Columns, columnsOf, isHeader } from "./csv-columns.ts";
-import { forEachRow } from "./csv-rows.ts";
+import { type Columns, columnsOf, isHeader } from "../sheet/columns.ts";
+import { forEachRow } from "../sheet/rows.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const DASHES = /^[-–—]*$/;

@@ -2,9 +2,9 @@ import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/rack-map.ts";
 import { placeOf } from "../entry.ts";
+import { startsAsJson, visitJson } from "../json-text.ts";
 import type { Reader } from "../reader.ts";
 import { type Candidate, resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
-import { startsAsJson, visitJson } from "./json-text.ts";
 
 /** Stands for an object or an array where a rack belongs. */
 const NESTED = Symbol("nested");

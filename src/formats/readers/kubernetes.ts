@@ -2,9 +2,9 @@ import * as v from "valibot";
 import { hostKey } from "../../topology/host-key.ts";
 import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
+import { startsAsJson, visitJson } from "../json-text.ts";
 import { RackTemplate } from "../rack-template.ts";
 import type { Reader } from "../reader.ts";
-import { startsAsJson, visitJson } from "./json-text.ts";
 
 const DEFAULT_TEMPLATE = new RackTemplate("/{region}/{zone}");
 /** Short names for the standard labels and for those they replaced. */

@@ -1,6 +1,6 @@
 import type { JSONVisitor } from "jsonc-parser";
-import { MapError } from "../../topology/map-error.ts";
-import type { Line } from "../map-text.ts";
+import { MapError } from "../topology/map-error.ts";
+import type { Line } from "./map-text.ts";
 
 /** Not the "[" of an INI section or a log line. */
 export function startsAsJson([first]: readonly Line[]): boolean {

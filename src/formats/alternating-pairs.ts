@@ -1,7 +1,7 @@
-import { isAddress } from "../../topology/host-key.ts";
-import type { MapBuilder } from "../../topology/map-builder.ts";
-import type { Place } from "../../topology/rack-map.ts";
-import { isSubnet } from "../../topology/subnets.ts";
+import { isAddress } from "../topology/host-key.ts";
+import type { MapBuilder } from "../topology/map-builder.ts";
+import type { Place } from "../topology/rack-map.ts";
+import { isSubnet } from "../topology/subnets.ts";
 
 /**
  * Takes the entries of Ambari and Cloudera, which write each name and then its address, with nothing but
