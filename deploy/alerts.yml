@@ -1,0 +1,40 @@
+# Prometheus alert rules for rackmap. They expect a scrape job named "rackmap".
+# Each rests on a gauge that instances share through the store, since on Workers any isolate may answer a scrape.
+groups:
+  - name: rackmap
+    rules:
+      - alert: RackmapDown
+        expr: up{job="rackmap"} == 0 or rackmap_ready == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} cannot answer lookups"
+          description: "Run `rackmap status` for the cause."
+
+      - alert: RackmapMapOld
+        expr: rackmap_map_age_seconds > 2 * 3600
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The source last confirmed the map {{ $value | humanizeDuration }} ago"
+          description: "Hosts that were added or moved since then are missed. Run `rackmap status` for the cause."
+
+      - alert: RackmapMapHeld
+        expr: rackmap_map_held == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A risky map is held, and the old one is still served"
+          description: "Run `rackmap status`. Then mend the source, or take the map with `rackmap reload --accept`."
+
+      - alert: RackmapStaleLimitNear
+        expr: rackmap_map_age_seconds / rackmap_map_max_stale_seconds > 0.75
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The map's age is {{ $value | humanizePercentage }} of MAX_STALE_SECONDS"
+          description: "At the limit every lookup fails. Mend the source, or raise MAX_STALE_SECONDS."
