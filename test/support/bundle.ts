@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { OFFLINE_TOOLS } from "../../scripts/offline-tools.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
+/** Stands in for the user's cache folder, which no test may write to. */
+export const TOOL_CACHE = join(ROOT, ".cache");
 
 /** The modules that `npm run deploy` would upload, by name. */
 export function buildWorker(cwd = ROOT) {

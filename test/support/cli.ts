@@ -4,13 +4,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { ROOT } from "./bundle.ts";
+import { ROOT, TOOL_CACHE } from "./bundle.ts";
 
 /** The command as it is packaged. The test scripts build it first. */
 export const COMMAND = join(ROOT, "dist/cli/rackmap.cjs");
 
 export async function run(command, args, { input = "", env, cwd } = {}) {
-  const child = spawn(command, args, { cwd, env: { ...process.env, ...env } });
+  const child = spawn(command, args, { cwd, env: { ...process.env, XDG_CACHE_HOME: TOOL_CACHE, ...env } });
   child.stdin.on("error", () => {}).end(input);
   const [stdout, stderr, [code]] = await Promise.all([
     text(child.stdout),
