@@ -1,45 +1,80 @@
-// Builds the package: the library as modules with types, and the command as a bundle, which starts faster.
+// Builds the package: the library as ES modules with types, and the command as a bundle, which starts faster.
 import { execFileSync } from "node:child_process";
 import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build, transform } from "esbuild";
+import { build, type Metafile, transform } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
 
-rmSync("dist", { recursive: true, force: true });
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
-  stdio: "inherit",
-});
-
-const { metafile, outputFiles } = await build({
-  entryPoints: { rackmap: "src/cli/main.ts" },
-  outdir: "dist/cli",
-  outExtension: { ".js": ".cjs" },
+const BUNDLE = {
   bundle: true,
   splitting: true,
-  minify: true,
   format: "esm",
-  platform: "node",
   // The main entry of jsonc-parser cannot be bundled.
   mainFields: ["module", "main"],
   target: "node20",
   metafile: true,
-  write: false,
-});
-// Node starts CommonJS in half the time, but esbuild splits only ES modules. So each piece is converted.
-mkdirSync("dist/cli");
-for (const { path, text } of outputFiles) {
-  const { code } = await transform(text, {
-    format: "cjs",
-    minify: true,
-    supported: { "dynamic-import": false },
+} as const;
+
+function buildTypes(): void {
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
+    stdio: "inherit",
   });
-  writeFileSync(path, code, { mode: 0o755 });
+  // Hono is an optional peer: only a program that mounts the app in its own has it, or needs its types.
+  for (const path of globSync("dist/**/*.d.ts")) {
+    writeFileSync(path, readFileSync(path, "utf8").replace(/^import .* from "hono";$/m, "// @ts-ignore\n$&"));
+  }
 }
 
-const packages = Object.keys(metafile.inputs).flatMap(
-  (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
-);
-const notices = [...new Set(packages)].map((folder) => {
-  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-  const texts = globSync(`${folder}/[Ll][Ii][Cc][Ee][Nn]*`).map((path) => readFileSync(path, "utf8"));
-  return [`${name} (${license})`, ...texts].join("\n\n");
-});
-writeFileSync("dist/cli/THIRD-PARTY-LICENSES.txt", notices.join("\n\n---\n\n"));
+/** Libraries that declare a need for Node 22 are bundled, since npm would warn of them on Node 20. */
+async function buildLibrary(): Promise<Metafile> {
+  const entryPoints = Object.values(manifest.exports).map((paths) =>
+    paths.default.replace(/dist(.*)\.js/, "src$1.ts"),
+  );
+  const { metafile } = await build({
+    ...BUNDLE,
+    entryPoints,
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    platform: "neutral",
+    external: [...Object.keys(manifest.dependencies), "node:*"],
+  });
+  return metafile;
+}
+
+async function buildCommand(): Promise<Metafile> {
+  const { metafile, outputFiles } = await build({
+    ...BUNDLE,
+    entryPoints: { rackmap: "src/cli/main.ts" },
+    outdir: "dist/cli",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    platform: "node",
+    write: false,
+  });
+  // Node starts CommonJS in half the time, but esbuild splits only ES modules. So each piece is converted.
+  mkdirSync("dist/cli");
+  for (const { path, text } of outputFiles) {
+    const { code } = await transform(text, {
+      format: "cjs",
+      minify: true,
+      supported: { "dynamic-import": false },
+    });
+    writeFileSync(path, code, { mode: 0o755 });
+  }
+  return metafile;
+}
+
+function writeLicenses(bundles: readonly Metafile[]): void {
+  const packages = bundles
+    .flatMap(({ inputs }) => Object.keys(inputs))
+    .flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+  const notices = [...new Set(packages)].map((folder) => {
+    const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const texts = globSync(`${folder}/[Ll][Ii][Cc][Ee][Nn]*`).map((path) => readFileSync(path, "utf8"));
+    return [`${name} (${license})`, ...texts].join("\n\n");
+  });
+  writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n---\n\n"));
+}
+
+rmSync("dist", { recursive: true, force: true });
+buildTypes();
+writeLicenses([await buildLibrary(), await buildCommand()]);

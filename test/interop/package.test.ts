@@ -1,4 +1,13 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { fsckReport } from "../cli/fsck-report.ts";
@@ -77,11 +86,20 @@ describe.each([
   beforeAll(async () => {
     mkdirSync(app);
     writeFileSync(join(app, "package.json"), '{"type": "module"}');
-    await sh(`npm install "${spec()}"`, app);
+    // A git install builds the package first, with tools that need a later Node and bring their own.
+    await sh(`npm install ${name === "git" ? "" : "--engine-strict"} "${spec()}"`, app);
   });
 
-  test("it brings no wrangler, and serves lookups and the page", async () => {
-    expect(readdirSync(join(app, "node_modules"))).not.toContain("wrangler");
+  test("it brings only libraries that its exports import", async () => {
+    const installed = join(app, "node_modules/rackmap");
+    const code = globSync(`${installed}/dist/**/*.js`).map((path) => readFileSync(path, "utf8"));
+    const { dependencies } = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+    for (const name of Object.keys(dependencies)) expect(code.join()).toMatch(new RegExp(`"${name}["/]`));
+    for (const name of ["wrangler", "typescript", "hono", "yaml"])
+      expect(readdirSync(join(app, "node_modules"))).not.toContain(name);
+  });
+
+  test("it serves lookups and the page", async () => {
     const url = await serveExample(app);
     expect(await sh(`node_modules/.bin/rackmap resolve --url ${url} dn3.example.com`, app)).toBe(
       "dn3.example.com\t/dc1/r2\n",
@@ -89,12 +107,15 @@ describe.each([
     expect(await (await fetch(url)).text()).toContain("Find a host");
   });
 
-  test("the three exports load with types, and the manual's examples print what they say", async () => {
+  test("the exports load with types, and the manual's examples print what they say", async () => {
     const examples = {
       client: clientExample.replace("http://127.0.0.1:8787", await serveExample(app)),
       mapping: mappingExample,
       writable:
         'import { serialize, Text } from "rackmap/writable";\nconsole.log(serialize(new Text("a")).join()); // 1,97',
+      disk: `import { diskStore } from "rackmap/node";
+        await diskStore("state").put("key", "value", 60);
+        console.log((await diskStore("state").getMany(["key"])).join()); // value`,
       readers: `import { readMap } from "rackmap";
         const texts = ["host,rack\\na,r", '{"a":"/r"}', '<topology><node name="a" rack="/r"/></topology>', "10.0.0.1=DC:R"];
         const maps = await Promise.all(texts.map((text) => readMap([new TextEncoder().encode(text)])));
