@@ -1,7 +1,7 @@
 // Builds the package: the library as ES modules with types, and the command as a bundle, which starts faster.
 import { execFileSync } from "node:child_process";
 import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build, type Metafile, transform } from "esbuild";
+import { type BuildOptions, build, type Metafile, transform } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
 const BUNDLE = {
@@ -12,7 +12,7 @@ const BUNDLE = {
   mainFields: ["module", "main"],
   target: "node20",
   metafile: true,
-} as const;
+} satisfies BuildOptions;
 
 function buildTypes(): void {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
