@@ -1,5 +1,6 @@
 export { createApp } from "./api/app.ts";
 export type { Service } from "./api/route.ts";
+export { buildMap, type MapEntry } from "./formats/build-map.ts";
 export { readMap } from "./formats/read-map.ts";
 export { CachedDNSToSwitchMapping } from "./mapping/cached-mapping.ts";
 export type { BatchSource, Dns, ListedSource, Source } from "./mapping/contracts.ts";

@@ -1,6 +1,6 @@
 import { isAddress } from "../topology/host-key.ts";
 import type { MapBuilder } from "../topology/map-builder.ts";
-import type { Place } from "../topology/rack-map.ts";
+import type { Place } from "../topology/place.ts";
 import { isSubnet } from "../topology/subnets.ts";
 
 /**
@@ -11,8 +11,8 @@ import { isSubnet } from "../topology/subnets.ts";
 export class AlternatingPairs {
   readonly #builder: MapBuilder;
   #place: Place = null;
-  #slots: number[] = [];
-  #alternates = true;
+  /** The keys of this run, or undefined once it has failed to alternate. */
+  #run: string[] | undefined = [];
 
   constructor(builder: MapBuilder) {
     this.#builder = builder;
@@ -22,16 +22,15 @@ export class AlternatingPairs {
     if (place !== this.#place) this.endRun();
     this.#place = place;
     const key = this.#builder.addWritten(host, place, line);
-    if (key !== undefined && isSubnet(key)) return;
-    if (key === undefined || isAddress(key) !== (this.#slots.length % 2 === 1)) this.#alternates = false;
-    else this.#slots.push(this.#builder.slotOf(key));
+    if (!this.#run || (key !== undefined && isSubnet(key))) return;
+    if (key !== undefined && isAddress(key) === (this.#run.length % 2 === 1)) this.#run.push(key);
+    else this.#run = undefined;
   }
 
   endRun(): void {
-    const slots = this.#alternates && this.#slots.length % 2 === 0 ? this.#slots : [];
-    for (let at = 0; at < slots.length; at += 2)
-      this.#builder.pair(slots[at] as number, slots[at + 1] as number);
-    this.#slots = [];
-    this.#alternates = true;
+    const keys = this.#run && this.#run.length % 2 === 0 ? this.#run : [];
+    for (let at = 0; at < keys.length; at += 2)
+      this.#builder.pair(keys[at] as string, keys[at + 1] as string);
+    this.#run = [];
   }
 }

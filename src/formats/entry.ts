@@ -1,6 +1,6 @@
 import { quote } from "../topology/map-error.ts";
+import type { Place } from "../topology/place.ts";
 import { meansNoRack, rackPath } from "../topology/rack.ts";
-import type { Place } from "../topology/rack-map.ts";
 
 /** What a rack written as a path says of its host. */
 export function placeOf(text: string): Place {
@@ -9,12 +9,18 @@ export function placeOf(text: string): Place {
   return meansNoRack(rack) ? null : rack;
 }
 
+/** The same for a value from JSON or from a program, which may be of any type. */
+export function placeOfValue(value: unknown): Place {
+  if (value === null) return null;
+  return typeof value === "string" ? placeOf(value) : { fault: "the rack is not a string or null" };
+}
+
 export function withoutTrailingComment(text: string): string {
   const start = text.search(/\s#/);
   return start < 0 ? text : text.slice(0, start);
 }
 
-/** People quote values by habit, in formats that have no quoting. */
+/** People quote values even in formats that have no quoting. */
 export function unquoted(text: string): string {
   return text.replace(/^(["'])(.*)\1$/, "$2");
 }

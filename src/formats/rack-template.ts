@@ -1,6 +1,6 @@
 import { quote } from "../topology/map-error.ts";
+import type { Place } from "../topology/place.ts";
 import { rackPath, rackSegment } from "../topology/rack.ts";
-import type { Place } from "../topology/rack-map.ts";
 import { placeOf } from "./entry.ts";
 
 const PLACEHOLDER = /\{([^{}]*)\}/;

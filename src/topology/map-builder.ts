@@ -1,11 +1,14 @@
 import { ABSENT } from "./byte-index.ts";
+import { EntryTable } from "./entry-table.ts";
 import { interfaceKey, isAddress } from "./host-key.ts";
-import { MAX_MAP_ENTRIES } from "./limits.ts";
+import { MAX_MAP_ENTRIES, MIB } from "./limits.ts";
 import { Machines } from "./machines.ts";
 import { MapError, quote } from "./map-error.ts";
+import { coversManyHosts, hostsMeantBy, isLikeAnAddress } from "./mistyped.ts";
+import { type Fault, isFault, type Place } from "./place.ts";
 import { ProblemList } from "./problem-list.ts";
 import { rackDepth } from "./rack.ts";
-import { type Fault, isFault, type Place, RackMap } from "./rack-map.ts";
+import { RackMap } from "./rack-map.ts";
 import { entryKey, isSubnet } from "./subnets.ts";
 
 /** Where an entry came from: its line, or words such as "device 12". */
@@ -13,60 +16,79 @@ export type Origin = number | string;
 
 /** Later faults name only their line, so that a map of nothing but faults still fits in memory. */
 const MAX_EXPLAINED_FAULTS = 10_000;
-const MAX_REMEMBERED_RACKS = 20_000;
-/** The host in "dn2,/r2" or "dn2:" has an entry, though a faulty one, and so is not unknown. */
-const HOST_BEFORE_A_SLIP = /^["']?([\w.-]+)(?:[,;="']|:(?![\w:])|\/(?!\d+$))/;
+/** For the paths of all distinct racks together. Templates and switch trees make far more text than they read. */
+const MAX_RACK_TEXT = 8 * MIB;
 
-/** Fills a RackMap by the rules that every format shares. */
+/** Builds a RackMap by the rules that every format shares. */
 export class MapBuilder {
   readonly problems = new ProblemList();
   /** Hadoop's rule for a host listed twice. Elsewhere, a host in two racks is a fault. */
   lastWins = false;
 
-  readonly #map = new RackMap();
+  readonly #table = new EntryTable();
   readonly #machines = new Machines();
   /** By slot. */
   readonly #origins: Origin[] = [];
-  /** By slot, as the map had them before the latest `set`: asking it first would hash every key twice. */
+  /** By slot, as the table had them before the latest `set`: asking it first would hash every key twice. */
   readonly #places: Place[] = [];
   readonly #subnetSlots: number[] = [];
   #faults = 0;
+  #rackText = 0;
   #hasUsableEntry = false;
+  #firstLostAddress: string | undefined;
 
   /** Adds a host or subnet as it was written, and returns its key unless it is neither. */
-  addWritten(host: string, place: Place, line: number): string | undefined {
+  addWritten(host: string, place: Place, origin: Origin): string | undefined {
     const key = entryKey(host);
-    if (key === undefined) {
-      const fault = `${quote(host)} is not a host name, an address or a subnet`;
-      const meant = entryKey(HOST_BEFORE_A_SLIP.exec(host)?.[1] ?? "");
-      if (meant === undefined) this.problems.error(fault, line);
-      else this.add(meant, { fault }, line);
+    if (key === undefined || (!isSubnet(key) && /^\d/.test(key) && coversManyHosts(host))) {
+      this.addUnreadable(host, origin);
       return undefined;
     }
     if (isSubnet(key) && !key.startsWith(`${interfaceKey(host)}/`)) {
-      this.problems.warn(`${quote(host)} is read as the subnet ${key}; for one host, drop the mask`, line);
+      this.warn(`${quote(host)} is read as the subnet ${key}; for one host, drop the mask`, origin);
     }
-    this.add(key, place, line);
+    this.add(key, place, origin);
     return key;
+  }
+
+  /**
+   * Reports an entry whose host is not written as one. The hosts that it names, in `text` or as `otherKeys`, are
+   * failed rather than unknown. Throws a MapError if it was meant for hosts that it does not name.
+   */
+  addUnreadable(text: string, origin: Origin, otherKeys: readonly (string | undefined)[] = []): void {
+    if (coversManyHosts(text)) {
+      const cause = `${quote(text)} is neither one host nor a subnet such as 10.1.2.0/24`;
+      throw new MapError(`${nameOf(origin)}: ${cause}, so the hosts that it covers could get a wrong rack`);
+    }
+    const fault = `${quote(text)} is not a host name, an address or a subnet`;
+    const keys = distinct([...otherKeys, ...hostsMeantBy(text)]);
+    if (keys.length > 0) {
+      this.#putAll(keys, { fault }, origin);
+      return;
+    }
+    this.#fault(fault, origin);
+    if (isLikeAnAddress(text)) this.#firstLostAddress ??= `${nameOf(origin)}: ${fault}`;
   }
 
   add(key: string, place: Place, origin: Origin): void {
     this.#put(key, this.#reported(key, place, origin), origin, true);
   }
 
-  /** Adds a machine's names and addresses. Entries with the same names and rack are one machine. */
-  addMachine(given: readonly (string | undefined)[], place: Place, origin: Origin): void {
+  /**
+   * Adds a machine's names and addresses. Entries with the same names are one machine, as when a sheet has a row
+   * for each interface, unless they give different racks or different sites.
+   */
+  addMachine(given: readonly (string | undefined)[], place: Place, origin: Origin, site?: string): void {
     const keys = distinct(given);
-    if (keys.length === 1) {
-      this.add(keys[0] as string, place, origin);
-      return;
-    }
     const names = keys.filter((key) => !isAddress(key));
-    const knownBy = (names.length > 0 ? names : keys).map((key) => this.#map.slotOf(key));
-    const isKnown = knownBy.every(
-      (slot) => slot !== ABSENT && (this.lastWins || this.#map.placeAt(slot) === place),
-    );
-    this.#machines.claim(this.#putAll(keys, place, origin), isKnown ? knownBy : []);
+    const knownBy = (names.length > 0 ? names : keys).map((key) => this.#table.slotOf(key));
+    const isKnown = knownBy.every((slot) => slot !== ABSENT && this.#mayAlsoBeIn(slot, place));
+    const slots = this.#putAll(keys, place, origin);
+    // A lone address may be any machine's, so it claims nothing.
+    if (keys.length > 1 || (names.length > 0 && site !== undefined)) {
+      const nameSlot = slots[keys.indexOf(names[0] as string)];
+      this.#machines.claim(slots, isKnown ? knownBy : [], nameSlot, site);
+    }
   }
 
   /** Adds a machine that is known to be no other, whatever names it shares. */
@@ -74,13 +96,15 @@ export class MapBuilder {
     this.#machines.claim(this.#putAll(distinct(keys), place, origin), []);
   }
 
-  slotOf(key: string): number {
-    return this.#map.slotOf(key);
+  /** Records that a name and an address, both added already, are one machine. */
+  pair(name: string, address: string): void {
+    const nameSlot = this.#table.slotOf(name);
+    this.#machines.claim([nameSlot, this.#table.slotOf(address)], [nameSlot]);
   }
 
-  /** Records that a name and an address, both added already, are one machine. */
-  pair(nameSlot: number, addressSlot: number): void {
-    this.#machines.claim([nameSlot, addressSlot], [nameSlot]);
+  warn(message: string, origin: Origin): void {
+    if (typeof origin === "number") this.problems.warn(message, origin);
+    else this.problems.warn(`${origin}: ${message}`);
   }
 
   finish(): RackMap {
@@ -89,11 +113,17 @@ export class MapBuilder {
       const where = first?.line === undefined ? "" : `line ${first.line}: `;
       throw new MapError(`the map has no usable entry${first ? ` (${where}${first.message})` : ""}`);
     }
-    this.#machines.applyTo(this.#map, this.#subnetSlots);
-    this.#warnOfOtherDepths();
-    this.#map.problems = this.problems.first();
-    this.#map.problemCount = this.problems.count;
-    return this.#map;
+    if (this.#firstLostAddress !== undefined && this.#subnetSlots.length > 0) {
+      throw new MapError(`${this.#firstLostAddress}, so the host that it meant could get a subnet's rack`);
+    }
+    this.#machines.applyTo(this.#table, this.#subnetSlots);
+    this.#checkDepths();
+    return new RackMap(this.#table, { problems: this.problems.first(), problemCount: this.problems.count });
+  }
+
+  #mayAlsoBeIn(slot: number, place: Place): boolean {
+    const earlier = this.#places[slot];
+    return this.lastWins || earlier === place || earlier === null || place === null;
   }
 
   #putAll(keys: readonly string[], place: Place, origin: Origin): number[] {
@@ -103,21 +133,29 @@ export class MapBuilder {
   }
 
   #put(key: string, place: Place, origin: Origin, warnsOfRepeat: boolean): number {
-    const map = this.#map;
-    const slot = map.set(key, place);
+    const table = this.#table;
+    const rackCount = table.racks.length;
+    const slot = table.set(key, place);
+    if (table.racks.length > rackCount) this.#countRack(place as string);
     if (slot < this.#places.length) {
       const settled = this.#settle(key, slot, place, origin, warnsOfRepeat);
       if (settled === place) this.#origins[slot] = origin;
-      else map.set(key, settled);
+      else table.set(key, settled);
     } else if (slot === MAX_MAP_ENTRIES) {
-      const limit = MAX_MAP_ENTRIES.toLocaleString("en");
-      throw new MapError(`the map has more than ${limit} entries (names, addresses and subnets)`);
+      throw tooManyEntries();
     } else {
       this.#origins.push(origin);
       if (isSubnet(key)) this.#subnetSlots.push(slot);
     }
-    this.#places[slot] = map.placeAt(slot);
+    this.#places[slot] = table.placeAt(slot);
     return slot;
+  }
+
+  #countRack(rack: string): void {
+    this.#rackText += rack.length;
+    if (this.#rackText > MAX_RACK_TEXT) {
+      throw new MapError(`the paths of the map's distinct racks take more than ${MAX_RACK_TEXT / MIB} MiB`);
+    }
   }
 
   /** The place of a key that is listed again. */
@@ -130,10 +168,9 @@ export class MapBuilder {
     }
     if (isFault(place)) return place;
     if (isFault(earlier)) return this.lastWins ? place : earlier;
-    const both = `is in ${rackText(place)} here and in ${rackText(earlier)} at ${there}`;
-    if (!this.lastWins && earlier !== null && place !== null)
-      return this.#fault(`${quote(key)} ${both}`, origin);
-    this.warn(`${quote(key)} ${both}; ${this.lastWins ? "the last wins" : "the rack is used"}`, origin);
+    const both = `${quote(key)} is in ${rackText(place)} here and in ${rackText(earlier)} at ${there}`;
+    if (!this.lastWins && earlier !== null && place !== null) return this.#fault(both, origin);
+    this.warn(`${both}; ${this.lastWins ? "the last wins" : "the rack is used"}`, origin);
     return this.lastWins ? place : (place ?? earlier);
   }
 
@@ -146,36 +183,40 @@ export class MapBuilder {
 
   #fault(message: string, origin: Origin): Fault {
     const cause = ++this.#faults > MAX_EXPLAINED_FAULTS ? "faulty entry" : message;
-    // Joined rather than added, which would keep the parts as well.
+    // `+` would make a string that keeps its parts, and with them the block of the file that they were cut from.
     const fault = [nameOf(origin), cause].join(": ");
     if (typeof origin === "number") this.problems.error(message, origin);
     else this.problems.error(fault);
     return { fault };
   }
 
-  warn(message: string, origin: Origin): void {
-    if (typeof origin === "number") this.problems.warn(message, origin);
-    else this.problems.warn(`${origin}: ${message}`);
-  }
-
-  #warnOfOtherDepths(): void {
-    const usual = this.#map.depth;
-    const seen = new Set<string>();
-    this.#places.forEach((rack, slot, places) => {
-      if (typeof rack !== "string" || rack === places[slot - 1] || seen.has(rack)) return;
-      // Bounded for a map with a rack for every host; the cost is a warning given twice.
-      if (seen.size === MAX_REMEMBERED_RACKS) seen.clear();
-      seen.add(rack);
-      const depth = rackDepth(rack);
-      if (depth === usual) return;
-      const mixed = `${quote(rack)} has depth ${depth} and most racks have ${usual}`;
+  /** Each rack of an unusual depth is a warning, since lookups still work. For `lint` they are one error. */
+  #checkDepths(): void {
+    const usual = this.#table.depth as number;
+    const odd = new Set(this.#table.racks.filter((rack) => rackDepth(rack) !== usual));
+    if (odd.size === 0) return;
+    const depths = new Set([usual]);
+    this.#places.forEach((rack, slot) => {
+      if (typeof rack !== "string" || !odd.delete(rack)) return;
+      depths.add(rackDepth(rack));
+      const mixed = `${quote(rack)} has depth ${rackDepth(rack)} and most racks have ${usual}`;
       this.warn(`${mixed}; a NameNode refuses nodes of a second depth`, this.#origins[slot] as Origin);
     });
+    if (depths.size === 1) return;
+    const message = `the racks have depths ${[...depths].sort((a, b) => a - b).join(" and ")}; Hadoop takes only one`;
+    this.problems.notes.push({ severity: "error", message });
   }
 }
 
+export function tooManyEntries(): MapError {
+  const limit = MAX_MAP_ENTRIES.toLocaleString("en");
+  return new MapError(`the map has more than ${limit} entries (names, addresses and subnets)`);
+}
+
 function distinct(keys: readonly (string | undefined)[]): string[] {
-  return [...new Set(keys)].filter((key) => key !== undefined);
+  // A Set costs more than it saves for the usual two or three keys.
+  const unique = keys.length > 8 ? [...new Set(keys)] : keys.filter((key, at) => keys.indexOf(key) === at);
+  return unique.filter((key) => key !== undefined);
 }
 
 function nameOf(origin: Origin): string {

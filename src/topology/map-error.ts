@@ -1,4 +1,5 @@
 const MAX_QUOTED_LENGTH = 60;
+const MAX_QUOTED_TEXTS = 60;
 
 /** A map refused as a whole. The message names the cause, and is safe to show. */
 export class MapError extends Error {
@@ -12,4 +13,10 @@ export function quote(text: string): string {
     /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
     (hidden) => `\\u${hidden.codePointAt(0)?.toString(16).padStart(4, "0")}`,
   );
+}
+
+/** Several texts for a message. A long list is cut, with a count. */
+export function quoteAll(texts: readonly string[]): string {
+  const more = texts.length > MAX_QUOTED_TEXTS ? `, and ${texts.length - MAX_QUOTED_TEXTS} more` : "";
+  return texts.slice(0, MAX_QUOTED_TEXTS).map(quote).join(", ") + more || "none";
 }

@@ -6,7 +6,7 @@ const MAX_KEPT = 100;
 export class ProblemList {
   count = 0;
   readonly #kept: Record<MapProblem["severity"], MapProblem[]> = { error: [], warning: [] };
-  readonly #habits = new Set<string>();
+  readonly #reportedOnce = new Set<string>();
   /** What rackmap reads well, but the format's own tool would not. Only `lint` shows these. */
   readonly notes: MapProblem[] = [];
 
@@ -18,16 +18,16 @@ export class ProblemList {
     this.#add("warning", message, line);
   }
 
-  /** For a habit of the whole file, which would otherwise crowd out every other warning. */
+  /** For what recurs all through a file, and would otherwise crowd out every other warning. */
   warnOnce(message: string, line?: number): void {
-    if (this.#habits.has(message)) return;
-    this.#habits.add(message);
+    if (this.#reportedOnce.has(message)) return;
+    this.#reportedOnce.add(message);
     this.warn(message, line);
   }
 
   noteOnce(message: string, line: number): void {
-    if (!this.#habits.has(message)) this.notes.push({ severity: "warning", message, line });
-    this.#habits.add(message);
+    if (!this.#reportedOnce.has(message)) this.notes.push({ severity: "warning", message, line });
+    this.#reportedOnce.add(message);
   }
 
   /** Errors first. */

@@ -83,7 +83,6 @@ describe("tables", () => {
     ["dn3 /r3 # new", "trailing comment"],
     ["dn3 /r3#new", "part of the rack"],
     ["dn3 r3", "leading slash"],
-    ["dn3 /dc1/r3", "depth 2 and most racks have 1"],
     ["dn1 /r1", "listed already (line 1)"],
     ["dn1 /r2", "the last wins"],
     ["10.0.0.3 dn3 /r3", "three columns"],
@@ -106,6 +105,16 @@ describe("tables", () => {
       [name]: missing,
       "10.0.0.3": "/rack3",
     });
+  });
+
+  test("a rack of another depth is a warning, and for lint an error", async () => {
+    const { map, notes } = await readMap([bytes("dn1 /r1\ndn2 /r2\ndn3 /dc1/r3\ndn4 /a/b/c\ndn4 /r1")]);
+    expect(map.problems[0]).toMatchObject({
+      severity: "warning",
+      line: 3,
+      message: expect.stringContaining("has depth 2"),
+    });
+    expect(notes).toEqual([{ severity: "error", message: expect.stringContaining("depths 1 and 2;") }]);
   });
 
   test("a line gets the same key whether or not it is plain", async () => {
@@ -218,7 +227,7 @@ describe("machines", () => {
   test.each([
     ["10.0.0.1 dn1 /r1\n10.1.0.1 dn1 /r1", ["dn1", "10.0.0.1", "10.1.0.1"]],
     ["10.0.0.1 dn1 /r1\n10.0.0.1 dn2 /r1", ["dn1"]],
-    ["name,ip,rack\ndn1,10.0.0.1,\ndn1,10.0.0.2,r1", ["dn1"]],
+    ["name,ip,rack\ndn1,10.0.0.1,\ndn1,10.0.0.2,r1", ["dn1", "10.0.0.1", "10.0.0.2"]],
     [xml(["dn1", "/r1"], ["10.0.0.1", "/r2"]), ["dn1"]],
     [xml(["dn0", "/r1"], ["dn1", "/r1"], ["10.0.0.9", "/r1"], ["10.0.0.1", "/r1"]), ["dn1"]],
     [xml(["10.0.0.1", "/r1"], ["dn1", "/r1"], ["10.0.0.2", "/r1"], ["dn2", "/r1"]), ["dn1"]],

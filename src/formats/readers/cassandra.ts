@@ -1,7 +1,7 @@
 import { Properties, type PropertyNode } from "properties-file/parser";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
-import type { Place } from "../../topology/rack-map.ts";
+import type { Place } from "../../topology/place.ts";
 import { unquoted, withoutTrailingComment } from "../entry.ts";
 import { linesOf } from "../map-text.ts";
 import { RackTemplate } from "../rack-template.ts";

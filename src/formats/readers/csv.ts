@@ -1,7 +1,7 @@
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
-import type { Place } from "../../topology/rack-map.ts";
+import type { Place } from "../../topology/place.ts";
 import { subnetKey } from "../../topology/subnets.ts";
 import { placeOf } from "../entry.ts";
 import type { Line } from "../map-text.ts";

@@ -1,6 +1,6 @@
 import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError } from "../../topology/map-error.ts";
-import type { Place } from "../../topology/rack-map.ts";
+import type { Place } from "../../topology/place.ts";
 import { placeOf } from "../entry.ts";
 import { startsAsJson, visitJson } from "../json-text.ts";
 import type { Reader } from "../reader.ts";

@@ -1,5 +1,5 @@
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
-import type { Place } from "../../topology/rack-map.ts";
+import type { Place } from "../../topology/place.ts";
 import { placeOf } from "../entry.ts";
 import type { Reader } from "../reader.ts";
 

@@ -2,7 +2,7 @@ import ipaddr from "ipaddr.js";
 import { hostKey, interfaceKey, isAddress, PLAIN_KEY } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
-import { isFault, type Place } from "../../topology/rack-map.ts";
+import { isFault, type Place } from "../../topology/place.ts";
 import { entryKey, isSubnet } from "../../topology/subnets.ts";
 import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
 import type { Reader } from "../reader.ts";
