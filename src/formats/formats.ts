@@ -5,6 +5,7 @@ import type { Reader } from "./reader.ts";
  * comes last. Readers are loaded on demand, which keeps them out of every start-up.
  */
 export const READERS = {
+  rackmap: () => import("./readers/rackmap.ts"),
   cloudera: () => import("./readers/cloudera.ts"),
   kubernetes: () => import("./readers/kubernetes.ts"),
   json: () => import("./readers/json.ts"),

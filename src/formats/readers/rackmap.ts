@@ -1,0 +1,140 @@
+import { MAX_MAP_ENTRIES } from "../../topology/limits.ts";
+import { MapBuilder } from "../../topology/map-builder.ts";
+import { MapError } from "../../topology/map-error.ts";
+import type { Entry, Fault, Place } from "../../topology/place.ts";
+import { rackPath } from "../../topology/rack.ts";
+import type { RackMap } from "../../topology/rack-map.ts";
+import { entryKey } from "../../topology/subnets.ts";
+import { type Chunks, MapText } from "../map-text.ts";
+import type { Reader } from "../reader.ts";
+import { FORMAT_VERSION, MAX_WHOLE_MAP_BYTES } from "../writers/rackmap.ts";
+
+/** A parser that is fed tokens. Each `yield` takes the next one, so a map is never held as text or as a tree. */
+type Parser<T = void> = Generator<void, T, string>;
+
+const START = /^\s*\{\s*"rackmap"\s*:\s*\d/;
+const FAULTY: Fault = { fault: "its entry was faulty in the original map" };
+
+/** rackmap's own format, as `GET /v1/map` sends it. */
+export const reader: Reader = {
+  recognises: (head) => START.test(`${head[0]?.text}${head[1]?.text}`),
+
+  async read(text, builder) {
+    const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|\w+|\S/g;
+    const parser = parseMap(builder);
+    let isDone = parser.next().done;
+    for await (const block of text.blocks(MAX_WHOLE_MAP_BYTES)) {
+      for (let token = tokens.exec(block); token; token = tokens.exec(block)) {
+        if (isDone) throw damaged("the end of the file");
+        isDone = parser.next(token[0]).done;
+      }
+    }
+    if (!isDone) throw new MapError("the map is cut off");
+  },
+};
+
+/** Reads this format alone, without loading the others. Throws a MapError if the map is refused. */
+export async function readWholeMap(chunks: Chunks): Promise<RackMap> {
+  const builder = new MapBuilder();
+  await reader.read(new MapText(chunks), builder, {});
+  return builder.finish();
+}
+
+function* parseMap(builder: MapBuilder): Parser {
+  yield* expect("{", '"rackmap"', ":");
+  if ((yield) !== String(FORMAT_VERSION)) {
+    throw new MapError(`the map is not in version ${FORMAT_VERSION} of rackmap's format; upgrade rackmap`);
+  }
+  // The version is for people and scripts. A map's version always comes from its content.
+  yield* expect(",", '"version"', ":");
+  stringIn(yield, "a version");
+  yield* expect(",", '"hasErrors"', ":");
+  const hasErrors = yield;
+  if (hasErrors !== "true" && hasErrors !== "false") throw damaged("true or false");
+
+  const racks: string[] = [];
+  yield* expect(",", '"racks"', ":", "[");
+  for (let token = yield; token !== "]"; token = yield* nextItem()) addWithinLimit(racks, rackIn(token));
+
+  let [count, hasFaults] = [0, false];
+  yield* expect(",", '"machines"', ":", "[");
+  for (let token = yield; token !== "]"; token = yield* nextItem()) {
+    if (token !== "[") throw damaged("a machine");
+    const machine = yield* parseMachine(racks);
+    hasFaults ||= machine.some(([, place]) => place === FAULTY);
+    addMachine(builder, machine, `machine ${++count}`);
+  }
+  yield* expect("}");
+  if (hasErrors === "true" && !hasFaults)
+    builder.problems.error("part of the original map could not be read");
+}
+
+function* parseMachine(racks: readonly string[]): Parser<Entry[]> {
+  const machine: Entry[] = [];
+  let place = placeIn(yield, racks);
+  for (let token = yield* nextItem(); token !== "]"; token = yield* nextItem()) {
+    if (token.startsWith('"')) addWithinLimit(machine, [keyIn(token), place]);
+    else place = placeIn(token, racks);
+  }
+  if (machine.length === 0) throw damaged("a host or subnet");
+  return machine;
+}
+
+function addMachine(builder: MapBuilder, machine: readonly Entry[], origin: string): void {
+  const [first] = machine[0] as Entry;
+  for (const [key, place] of machine) {
+    builder.add(key, place, origin);
+    if (key !== first) builder.pair(builder.slotOf(first), builder.slotOf(key));
+  }
+}
+
+/** After an item of an array: the first token of the next item, or the closing bracket. */
+function* nextItem(): Parser<string> {
+  const token = yield;
+  if (token === ",") return yield;
+  if (token !== "]") throw damaged(", or ]");
+  return token;
+}
+
+function* expect(...tokens: string[]): Parser {
+  for (const token of tokens) if ((yield) !== token) throw damaged(token);
+}
+
+function placeIn(token: string, racks: readonly string[]): Place {
+  if (token === "null") return null;
+  if (token === "false") return FAULTY;
+  const rack = racks[Number(token)];
+  if (rack === undefined) throw damaged("a rack's number, null or false");
+  return rack;
+}
+
+function rackIn(token: string): string {
+  const rack = stringIn(token, "a rack");
+  // Without its slash, since the longest rack may have been written that way.
+  if (rackPath(rack.slice(1)) !== rack) throw damaged("a rack");
+  return rack;
+}
+
+function keyIn(token: string): string {
+  const key = entryKey(stringIn(token, "a host or subnet"));
+  if (key === undefined) throw damaged("a host or subnet");
+  return key;
+}
+
+function stringIn(token: string, expected: string): string {
+  try {
+    if (token.startsWith('"')) return JSON.parse(token);
+  } catch {
+    // The parser's own message would quote the file.
+  }
+  throw damaged(expected);
+}
+
+function addWithinLimit<T>(items: T[], item: T): void {
+  if (items.push(item) <= MAX_MAP_ENTRIES) return;
+  throw new MapError(`the map has more than ${MAX_MAP_ENTRIES.toLocaleString("en")} entries`);
+}
+
+function damaged(expected: string): MapError {
+  return new MapError(`the map is damaged or cut off: expected ${expected}`);
+}

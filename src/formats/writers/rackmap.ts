@@ -1,0 +1,55 @@
+import { MAX_MAP_BYTES, MIB } from "../../topology/limits.ts";
+import { type Entry, isFault } from "../../topology/place.ts";
+import type { RackMap } from "../../topology/rack-map.ts";
+
+export const FORMAT_VERSION = 2;
+/** The limit for any map file, plus room for this format's brackets and quotes around the most entries. */
+export const MAX_WHOLE_MAP_BYTES = MAX_MAP_BYTES + 8 * MIB;
+
+const PIECE_LENGTH = 64 * 1024;
+/** Keeps a machine with thousands of addresses within the readers' limit on a line. */
+const KEYS_PER_LINE = 100;
+
+/**
+ * A map in rackmap's own format, in pieces, which docs/publishing.md describes. Why an entry is faulty is left
+ * out, because that message may quote any column of an inventory.
+ */
+export function* writeWholeMap(map: RackMap): Generator<string> {
+  let piece = "";
+  for (const text of partsOf(map)) {
+    piece += text;
+    if (piece.length < PIECE_LENGTH) continue;
+    yield piece;
+    piece = "";
+  }
+  yield piece;
+}
+
+function* partsOf(map: RackMap): Generator<string> {
+  yield `{"rackmap":${FORMAT_VERSION},"version":"${map.version}","hasErrors":${map.hasErrors},\n"racks":[`;
+  const rackNumbers = new Map<string, number>();
+  for (const rack of map.racks()) {
+    yield `${rackNumbers.size > 0 ? "," : ""}\n${JSON.stringify(rack)}`;
+    rackNumbers.set(rack, rackNumbers.size);
+  }
+  yield '],\n"machines":[';
+  let comma = "";
+  for (const machine of map.machines()) {
+    yield `${comma}\n[${machineText(machine, rackNumbers)}]`;
+    comma = ",";
+  }
+  yield "]}\n";
+}
+
+/** Each place is written once, before the keys that have it. Keys never need escaping. */
+function machineText(machine: readonly Entry[], rackNumbers: ReadonlyMap<string, number>): string {
+  let text = "";
+  let current: number | null | false | undefined;
+  for (const [index, [key, place]] of machine.entries()) {
+    const code = isFault(place) ? false : place === null ? null : rackNumbers.get(place);
+    if (index > 0) text += index % KEYS_PER_LINE === 0 ? ",\n" : ",";
+    text += code === current ? `"${key}"` : `${code},"${key}"`;
+    current = code;
+  }
+  return text;
+}
