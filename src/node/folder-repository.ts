@@ -1,0 +1,108 @@
+import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+import { mkdtemp, open, readdir, readFile, rename, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { Readable } from "node:stream";
+import { KEPT_ENTRIES, type MapRepository, type RepositoryEntry } from "../publishing/repository.ts";
+import { SettingError } from "../service/setting-error.ts";
+import { PRIVATE_FOLDER, syncFolder, writeAtomically } from "./atomic-file.ts";
+
+const RECORD_FILE = "record.json";
+const CONTENT_FILE = "map.json.gz";
+const ENTRY_NAME = /^\d+$/;
+const DRAFT_NAME = /^draft-(\d+)-/;
+
+/**
+ * A repository with a subfolder for each entry. An entry is written as a draft, and then renamed to its number.
+ * Renaming onto a folder that has files fails, which is the compare-and-swap, between processes too.
+ */
+export function folderRepository(path: string): MapRepository {
+  const root = resolve(path);
+  const folderOf = (sequence: number): string => join(root, String(sequence).padStart(8, "0"));
+
+  async function sequences(): Promise<number[]> {
+    const names = (await readdir(root)).filter((name) => ENTRY_NAME.test(name));
+    return names.map(Number).sort((a, b) => b - a);
+  }
+
+  async function isNext(sequence: number): Promise<boolean> {
+    return sequence === ((await sequences())[0] ?? 0) + 1;
+  }
+
+  async function newest(limit: number): Promise<RepositoryEntry[]> {
+    const entries = (await sequences()).slice(0, Math.min(limit, KEPT_ENTRIES)).map(async (sequence) => ({
+      sequence,
+      record: await readFile(join(folderOf(sequence), RECORD_FILE), "utf8"),
+    }));
+    return Promise.all(entries);
+  }
+
+  async function read(sequence: number): ReturnType<MapRepository["read"]> {
+    const file = await open(join(folderOf(sequence), CONTENT_FILE));
+    return Readable.toWeb(file.createReadStream()) as ReadableStream<Uint8Array<ArrayBuffer>>;
+  }
+
+  async function append({ sequence, record }: RepositoryEntry, content: Uint8Array): Promise<boolean> {
+    const draft = await mkdtemp(join(root, `draft-${sequence}-`));
+    try {
+      await writeAtomically(join(draft, RECORD_FILE), [record]);
+      await writeAtomically(join(draft, CONTENT_FILE), [content]);
+      // The rename alone would take a number that is too high, or one whose entry has been deleted.
+      if (!(await isNext(sequence))) return false;
+      await rename(draft, folderOf(sequence));
+    } catch (error) {
+      // Another writer took the number, and may have deleted this draft.
+      if (!(await isNext(sequence))) return false;
+      throw error;
+    } finally {
+      await rm(draft, { recursive: true, force: true });
+    }
+    await syncFolder(root);
+    // The entry is in. What cannot be deleted now is tried again after the next one.
+    await deleteOutdated(sequence).catch(() => {});
+    return true;
+  }
+
+  /** Deletes the oldest entries, and drafts that can no longer win, such as those that a crash left. */
+  async function deleteOutdated(newestSequence: number): Promise<void> {
+    for (const name of await readdir(root)) {
+      const isOutdated = ENTRY_NAME.test(name)
+        ? Number(name) <= newestSequence - KEPT_ENTRIES
+        : Number(DRAFT_NAME.exec(name)?.[1]) <= newestSequence;
+      if (isOutdated) await rm(join(root, name), { recursive: true, force: true });
+    }
+  }
+
+  return {
+    description: "a folder",
+    /** The id tells apart two machines that use one path, and the path tells a folder from its copy. */
+    get identity(): string {
+      return JSON.stringify([root, idOf(root)]);
+    },
+    newest: (limit) => newest(limit).catch(throwWithoutPath),
+    read: (sequence) => read(sequence).catch(throwWithoutPath),
+    append: (entry, content) => append(entry, content).catch(throwWithoutPath),
+  };
+}
+
+/** Makes the folder and its random id on first use. If two processes both add an id, both use the first. */
+function idOf(root: string): string {
+  const path = join(root, "id");
+  const firstLine = (): string =>
+    readFileSync(path, { encoding: "utf8", flag: "a+" }).split("\n")[0] as string;
+  try {
+    mkdirSync(root, PRIVATE_FOLDER);
+    if (firstLine() === "") appendFileSync(path, `${crypto.randomUUID()}\n`);
+    return firstLine();
+  } catch (error) {
+    throw new SettingError(`STATE_DIR must be a folder that can be written: ${causeOf(error as Error)}`);
+  }
+}
+
+/** Node's messages end with the path, which callers of the API have no need to see. */
+function causeOf({ message }: Error): string {
+  return message.split(",")[0] as string;
+}
+
+function throwWithoutPath(error: Error): never {
+  throw new Error(causeOf(error), { cause: error });
+}

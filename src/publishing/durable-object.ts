@@ -1,0 +1,117 @@
+import { MIB } from "../topology/limits.ts";
+import { KEPT_ENTRIES, type MapRepository, type RepositoryEntry } from "./repository.ts";
+
+/** The part of a Durable Object namespace that is used. */
+export interface MapsBinding {
+  idFromName(name: string): { toString(): string };
+  get(id: never): { fetch(url: string, init: RequestInit): Promise<Response> };
+}
+
+/** The part of a Durable Object's storage that is used. */
+interface Storage {
+  readonly sql: { exec(query: string, ...values: unknown[]): { toArray(): unknown[] } };
+  transactionSync<T>(work: () => T): T;
+}
+
+/** A row may hold 2 MB. Local workerd does not enforce that. */
+const CHUNK_BYTES = MIB;
+const TIMEOUT_MS = 20_000;
+
+/** The repository in the one `MapsObject` of a namespace. */
+export function durableObjectRepository(binding: MapsBinding): MapRepository {
+  const id = binding.idFromName("maps");
+
+  async function call(path: string, init?: RequestInit): Promise<Response> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(new Error("no answer in time")), TIMEOUT_MS);
+    try {
+      // A stub belongs to the request that made it, and stays broken after an error.
+      const stub = binding.get(id as never);
+      const response = await stub.fetch(`http://maps${path}`, { ...init, signal: deadline.signal });
+      if (!response.ok) throw new Error(await response.text());
+      return response;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  return {
+    description: "a Durable Object",
+    // An id is derived from its namespace as well as its name.
+    identity: id.toString(),
+    newest: async (limit) => (await call(`/newest?limit=${limit}`)).json(),
+    read: async (sequence) =>
+      (await call(`/content?sequence=${sequence}`)).body as ReadableStream<Uint8Array<ArrayBuffer>>,
+    async append({ sequence, record }, body) {
+      const query = new URLSearchParams({ sequence: String(sequence), record });
+      return (await call(`/append?${query}`, { method: "POST", body })).json();
+    },
+  };
+}
+
+/**
+ * The SQLite Durable Object that keeps published maps. It is called through `fetch`, because RPC needs a base
+ * class from "cloudflare:workers", and the package must also load where that does not exist.
+ */
+export class MapsObject {
+  readonly #storage: Storage;
+
+  constructor({ storage }: { readonly storage: Storage }) {
+    this.#storage = storage;
+    storage.sql.exec(`
+      CREATE TABLE IF NOT EXISTS entries (sequence INTEGER PRIMARY KEY, record TEXT NOT NULL);
+      CREATE TABLE IF NOT EXISTS chunks (
+        sequence INTEGER NOT NULL, start INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (sequence, start)
+      );`);
+  }
+
+  async fetch(request: Request): Promise<Response> {
+    const { pathname, searchParams: query } = new URL(request.url);
+    const sequence = Number(query.get("sequence"));
+    if (pathname === "/newest") return Response.json(this.#newest(Number(query.get("limit"))));
+    if (pathname === "/content") return this.#content(sequence);
+    const entry = { sequence, record: query.get("record") as string };
+    const content = await request.arrayBuffer();
+    return Response.json(this.#storage.transactionSync(() => this.#append(entry, content)));
+  }
+
+  #newest(limit: number): RepositoryEntry[] {
+    return this.#rows("SELECT sequence, record FROM entries ORDER BY sequence DESC LIMIT ?", limit);
+  }
+
+  /** One row at a time, as the caller takes them. */
+  #content(sequence: number): Response {
+    if (this.#rows("SELECT 1 FROM entries WHERE sequence = ?", sequence).length === 0)
+      return new Response(`entry ${sequence} is not kept`, { status: 404 });
+    let start = 0;
+    const pull = (controller: ReadableStreamDefaultController): void => {
+      const query = "SELECT bytes FROM chunks WHERE sequence = ? AND start = ?";
+      const [row] = this.#rows<{ bytes: ArrayBuffer }>(query, sequence, start);
+      start += row?.bytes.byteLength ?? 0;
+      if (row) controller.enqueue(new Uint8Array(row.bytes));
+      else controller.close();
+    };
+    return new Response(new ReadableStream({ pull }));
+  }
+
+  #append({ sequence, record }: RepositoryEntry, content: ArrayBuffer): boolean {
+    if (sequence !== (this.#newest(1)[0]?.sequence ?? 0) + 1) return false;
+    const { sql } = this.#storage;
+    sql.exec("DELETE FROM entries WHERE sequence <= ?", sequence - KEPT_ENTRIES);
+    sql.exec("DELETE FROM chunks WHERE sequence <= ?", sequence - KEPT_ENTRIES);
+    sql.exec("INSERT INTO entries VALUES (?, ?)", sequence, record);
+    for (let start = 0; start < content.byteLength; start += CHUNK_BYTES) {
+      sql.exec(
+        "INSERT INTO chunks VALUES (?, ?, ?)",
+        sequence,
+        start,
+        content.slice(start, start + CHUNK_BYTES),
+      );
+    }
+    return true;
+  }
+
+  #rows<Row>(query: string, ...values: unknown[]): Row[] {
+    return this.#storage.sql.exec(query, ...values).toArray() as Row[];
+  }
+}

@@ -1,0 +1,24 @@
+import { compareMaps, type MapChanges, whyRisky } from "../topology/changes.ts";
+import type { RackMap } from "../topology/rack-map.ts";
+
+/** What publishing one map over another would do. The service and the `plan` command both judge by this. */
+export interface Plan {
+  readonly changes: MapChanges;
+  /** Why the new map is published only if it is accepted. */
+  readonly objection: string | undefined;
+}
+
+export function planOf(before: RackMap, after: RackMap, maxChangePercent: number): Plan {
+  const changes = compareMaps(before, after);
+  return { changes, objection: whyRisky(changes, maxChangePercent) ?? newErrors(changes, before, after) };
+}
+
+/** Whether publishing `after` would change nothing. The version alone leaves out lines that could not be read. */
+export function isSameMap(before: Pick<RackMap, "version" | "hasErrors">, after: RackMap): boolean {
+  return before.version === after.version && before.hasErrors === after.hasErrors;
+}
+
+function newErrors({ counts: { failed } }: MapChanges, before: RackMap, after: RackMap): string | undefined {
+  if (failed > 0) return `it brings ${failed} new faulty ${failed === 1 ? "entry" : "entries"}`;
+  return after.hasErrors && !before.hasErrors ? "part of it could not be read" : undefined;
+}
