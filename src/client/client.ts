@@ -1,14 +1,20 @@
 import type { GenericSchema, InferOutput } from "valibot";
+import { ChangesReply } from "../protocol/changes.ts";
 import { parseJson, validate } from "../protocol/decoding.ts";
+import { type Body, MEDIA_TYPES } from "../protocol/forms.ts";
+import { HistoryReply } from "../protocol/history.ts";
 import { encodeHosts } from "../protocol/hosts.ts";
 import { MessageError } from "../protocol/message-error.ts";
 import type { PlacementReply, PlacementRequest } from "../protocol/placement.ts";
 import { decodePlacementReply, encodePlacementRequest } from "../protocol/placement-forms.ts";
+import { PublishReply } from "../protocol/publish.ts";
 import { decodeRacks, RACKS_HEADERS, type RacksReply } from "../protocol/racks.ts";
 import { ReloadReply } from "../protocol/reload.ts";
 import { StatusReply } from "../protocol/status.ts";
 import { decodeSwitchMap } from "../protocol/switch-map.ts";
 import { TopologyReply } from "../protocol/topology.ts";
+import { WHOLE_MAP_TYPE } from "../protocol/whole-map.ts";
+import type { RackMap } from "../topology/rack-map.ts";
 import { RackmapError } from "./error.ts";
 import { type Exchange, Transport, type TransportOptions } from "./transport.ts";
 
@@ -42,6 +48,34 @@ export interface ReloadOptions extends CallOptions {
   readonly accept?: string;
   /** Drops the entries even if the source is down. */
   readonly force?: boolean;
+}
+
+export interface MapOptions extends WaitOptions {
+  readonly version?: string;
+}
+
+export interface PublishOptions extends CallOptions {
+  /** For the history. */
+  readonly message?: string;
+  /** Publishes the map even if it is risky, or brings new faulty entries. */
+  readonly accept?: boolean;
+  /** Publishes only if this is still the latest version. Null stands for no map yet. */
+  readonly replaces?: string | null;
+}
+
+export interface ChangesOptions extends CallOptions {
+  /** By default, the version that `to` last replaced. */
+  readonly from?: string;
+  /** By default, the latest version. */
+  readonly to?: string;
+  /** The most machines in each list. */
+  readonly limit?: number;
+}
+
+export interface WholeMap {
+  map: RackMap;
+  /** The map has expired, and the source could not confirm it. */
+  isStale: boolean;
 }
 
 export interface Versioned {
@@ -139,6 +173,54 @@ export class RackmapClient {
     return this.#transport.send({ path: "v1/refresh", method: "POST", form: "json", decode() {}, signal });
   }
 
+  /** The whole map of a listed source, with its pairs: the one in service, or a `version` from the history. */
+  map({ version, ...options }: MapOptions = {}): Promise<WholeMap> {
+    return this.#transport.send({
+      path: withQuery("v1/map", { version }),
+      form: "json",
+      async decode(bytes, headers) {
+        const { readWholeMap } = await import("../formats/readers/rackmap.ts");
+        return { map: await readWholeMap([bytes]), isStale: Number(headers.get(RACKS_HEADERS.stale)) > 0 };
+      },
+      ...waiting(options),
+    });
+  }
+
+  /** Publishes a map, or a file's content in any format. Needs the admin token. */
+  async publish(map: RackMap | Body, options: PublishOptions = {}): Promise<PublishReply> {
+    const { message, accept, replaces, signal } = options;
+    const isFile = typeof map === "string" || map instanceof Uint8Array;
+    const headers: Record<string, string> = { "content-type": isFile ? MEDIA_TYPES.text : WHOLE_MAP_TYPE };
+    if (replaces === null) headers["if-none-match"] = "*";
+    else if (replaces !== undefined) headers["if-match"] = `"${replaces}"`;
+    return this.#transport.send({
+      path: withQuery("v1/map", { message, accept }),
+      method: "PUT",
+      form: "json",
+      headers,
+      body: isFile ? map : [...(await import("../formats/writers/rackmap.ts")).writeWholeMap(map)].join(""),
+      decode: (bytes) => validate(PublishReply, parseJson(bytes)),
+      signal,
+    });
+  }
+
+  /** Publishes a version from the history again. Needs the admin token. */
+  async rollback(version: string, options: Omit<PublishOptions, "accept"> = {}): Promise<PublishReply> {
+    const { message = `Roll back to ${version}`, signal } = options;
+    const { map } = await this.map({ version, signal });
+    return this.publish(map, { ...options, message, accept: true });
+  }
+
+  /** The published maps that are kept, newest first. */
+  history(options: CallOptions = {}): Promise<HistoryReply> {
+    return this.#json("v1/map/history", HistoryReply, options);
+  }
+
+  /** What changed between two published maps. By default, what the latest one changed. */
+  changes({ from, to, limit, signal }: ChangesOptions = {}): Promise<ChangesReply> {
+    return this.#json(withQuery("v1/map/changes", { from, to, limit }), ChangesReply, { signal });
+  }
+
   switchMap({ signal }: CallOptions = {}): Promise<Map<string, string>> {
     return this.#transport.send({ path: "v1/switch-map", form: "json", decode: decodeSwitchMap, signal });
   }
@@ -147,7 +229,7 @@ export class RackmapClient {
     return this.#json("v1/topology", TopologyReply, options);
   }
 
-  status(options: CallOptions = {}): Promise<StatusReply> {
+  status(options: WaitOptions = {}): Promise<StatusReply> {
     return this.#json("v1/status", StatusReply, options);
   }
 
@@ -191,8 +273,14 @@ function lookup(
   path: string,
   options: LookupOptions,
 ): Pick<Exchange<unknown>, "path" | "headers" | "signal"> {
-  const { strict = false, fresh = false } = options;
-  return { path: strict || fresh ? `${path}?strict=${strict}&fresh=${fresh}` : path, ...waiting(options) };
+  return { path: withQuery(path, { strict: options.strict, fresh: options.fresh }), ...waiting(options) };
+}
+
+/** Leaves out what is undefined or false, which is every flag's default. */
+function withQuery(path: string, values: Record<string, string | number | boolean | undefined>): string {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== false);
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length === 0 ? path : `${path}?${query}`;
 }
 
 function versionIn(headers: Pick<Headers, "get">): Versioned {

@@ -3,6 +3,7 @@ import { parseJson } from "../protocol/decoding.ts";
 import { type Body, type Form, MEDIA_TYPES } from "../protocol/forms.ts";
 import { MessageError } from "../protocol/message-error.ts";
 import { PROBLEM_TYPE, ProblemBody } from "../protocol/problem.ts";
+import { MapError } from "../topology/map-error.ts";
 import { RackmapError, type RackmapErrorKind } from "./error.ts";
 
 /** The part of `fetch` that is used. */
@@ -84,7 +85,7 @@ export class Transport {
     const { token, fetch = globalThis.fetch } = this.#options;
     const headers: Record<string, string> = { accept: MEDIA_TYPES[form], ...exchange.headers };
     if (USER_AGENT) headers["user-agent"] = USER_AGENT;
-    if (body !== undefined) headers["content-type"] = MEDIA_TYPES[form];
+    if (body !== undefined) headers["content-type"] ??= MEDIA_TYPES[form];
     if (token) headers.authorization = `Bearer ${token}`;
     const timeout = AbortSignal.timeout(Math.max(0, deadline - Date.now()));
     const init = { method, headers, body, redirect: "manual" } as const;
@@ -120,7 +121,7 @@ export class Transport {
       if (!RETRIED_STATUSES.has(status)) throw error;
       return { error, retryAfterMs: Number(response.headers.get("retry-after")) * 1000 || undefined };
     } catch (error) {
-      if (!(error instanceof MessageError)) throw error;
+      if (!(error instanceof MessageError || error instanceof MapError)) throw error;
       throw new RackmapError(
         "bad-reply",
         `the reply from ${this.#root.origin} is not rackmap's: ${error.message}`,
