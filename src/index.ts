@@ -8,6 +8,9 @@ export type { CallOptions, MappingOptions, ResolveOptions } from "./mapping/opti
 export type { Failure } from "./mapping/stats.ts";
 export type { Store } from "./mapping/store.ts";
 export { UnavailableError } from "./mapping/unavailable-error.ts";
+export { durableObjectRepository, MapsObject } from "./publishing/durable-object.ts";
+export { Publisher } from "./publishing/publisher.ts";
+export type { MapRepository } from "./publishing/repository.ts";
 export { createService } from "./service/create-service.ts";
 export { createWorker, type RackmapWorker } from "./service/create-worker.ts";
 export type { Platform } from "./service/platform.ts";

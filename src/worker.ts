@@ -1,4 +1,6 @@
 import bundledMap from "../topology.data";
 import { createWorker } from "./service/create-worker.ts";
 
+export { MapsObject } from "./publishing/durable-object.ts";
+
 export default createWorker({ bundledMap });

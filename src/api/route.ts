@@ -2,6 +2,7 @@ import type { GenericSchema } from "valibot";
 import type { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
 import type { WaitUntil } from "../mapping/tier.ts";
 import type { Form } from "../protocol/forms.ts";
+import type { Publisher } from "../publishing/publisher.ts";
 import type { Access, Authorize, Role } from "./access.ts";
 import type { Admission } from "./admission.ts";
 import type { HostCounter } from "./body.ts";
@@ -10,6 +11,8 @@ import { choice, type QueryOf, type QueryParameters } from "./query.ts";
 /** What the routes serve, and to whom. */
 export interface Service extends Access {
   readonly mapping: CachedDNSToSwitchMapping;
+  /** Present if the mapping's source is this publisher's. */
+  readonly publisher?: Publisher;
 }
 
 /** What a route's handler is given, once the request has passed the checks that the route declares. */

@@ -8,13 +8,15 @@ import { SettingError } from "../service/setting-error.ts";
 import { type Env, readSettings } from "../service/settings.ts";
 import { PRIVATE_FOLDER } from "./atomic-file.ts";
 import { diskStore } from "./disk-store.ts";
+import { folderRepository } from "./folder-repository.ts";
 
 /** What Node and Deno keep on disk: under STATE_DIR or, if that is unset, only a cache in the user's folder. */
-export function stateOnDisk(env: Env): Pick<Platform, "store"> {
+export function stateOnDisk(env: Env): Pick<Platform, "store" | "repository"> {
   const { STATE_DIR, UPSTASH_REDIS_REST_URL } = readSettings(env);
   if (!STATE_DIR && UPSTASH_REDIS_REST_URL) return {};
   try {
-    return { store: diskStore(writable(STATE_DIR ? join(STATE_DIR, "cache") : userCacheFolder(env))) };
+    const store = diskStore(writable(STATE_DIR ? join(STATE_DIR, "cache") : userCacheFolder(env)));
+    return { store, repository: STATE_DIR ? folderRepository(join(STATE_DIR, "maps")) : undefined };
   } catch (error) {
     const { code, name } = error as NodeJS.ErrnoException;
     if (STATE_DIR) throw new SettingError(`STATE_DIR must be a folder that can be written (${code ?? name})`);

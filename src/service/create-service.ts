@@ -2,12 +2,14 @@ import type { Access } from "../api/access.ts";
 import type { Service } from "../api/route.ts";
 import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
 import type { Store } from "../mapping/store.ts";
+import { durableObjectRepository } from "../publishing/durable-object.ts";
+import { Publisher } from "../publishing/publisher.ts";
 import { kvStore } from "../stores/kv.ts";
 import { upstashStore } from "../stores/upstash.ts";
 import type { Platform } from "./platform.ts";
 import { SettingError } from "./setting-error.ts";
 import { type Env, readSettings, type Settings } from "./settings.ts";
-import { dnsFrom, sourceFrom } from "./sources.ts";
+import { dnsFrom, readOptionsFrom, sourceFrom } from "./sources.ts";
 
 export { dnsFrom };
 
@@ -31,8 +33,9 @@ export function accessFrom(settings: Settings): Access {
 }
 
 export function backendFrom(settings: Settings, platform: Platform): Backend {
+  const publisher = platform.source ? undefined : publisherFrom(settings, platform);
   const mapping = new CachedDNSToSwitchMapping({
-    source: platform.source ?? sourceFrom(settings, platform),
+    source: platform.source ?? publisher?.source ?? sourceFrom(settings, platform),
     store: storeFrom(settings) ?? platform.store,
     dns: dnsFrom(settings, platform),
     defaultRack: settings.DEFAULT_RACK,
@@ -41,7 +44,20 @@ export function backendFrom(settings: Settings, platform: Platform): Backend {
     maxStaleSeconds: settings.MAX_STALE_SECONDS,
     onFailure: log,
   });
-  return { mapping };
+  return { mapping, publisher };
+}
+
+/** `published` is the default source where there is no SOURCE_URL, and there is somewhere to keep maps. */
+function publisherFrom(settings: Settings, platform: Platform): Publisher | undefined {
+  const { SOURCE, SOURCE_URL, MAPS, MAX_CHANGE_PERCENT: maxChangePercent } = settings;
+  if (SOURCE ? SOURCE !== "published" : SOURCE_URL) return undefined;
+  const repository = platform.repository ?? (MAPS && durableObjectRepository(MAPS));
+  if (repository)
+    return new Publisher(repository, { maxChangePercent, readOptions: readOptionsFrom(settings) });
+  if (!SOURCE) return undefined;
+  throw new SettingError(
+    "SOURCE is published, but there is nowhere to keep maps: set STATE_DIR (on Workers, bind MAPS)",
+  );
 }
 
 function storeFrom({

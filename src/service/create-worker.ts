@@ -32,6 +32,7 @@ export function createWorker(platform: Platform = {}): RackmapWorker {
   function serviceFor(env: Env): Service {
     const settings = readSettings(env);
     const access = accessFrom(settings);
+    latestEnv = env;
     const fingerprint = backendFingerprint(settings);
     if (kept?.fingerprint !== fingerprint) {
       const bindings = BINDING_NAMES.map((name) => [name, settings[name] && latestBinding(name)]);
@@ -40,7 +41,6 @@ export function createWorker(platform: Platform = {}): RackmapWorker {
         backend: backendFrom({ ...settings, ...Object.fromEntries(bindings) }, platform),
       };
     }
-    latestEnv = env;
     return { ...access, ...kept.backend };
   }
 

@@ -1,5 +1,6 @@
 import type { Dns, Source } from "../mapping/contracts.ts";
 import type { Store } from "../mapping/store.ts";
+import type { MapRepository } from "../publishing/repository.ts";
 
 /** What an entry point has that settings cannot say. */
 export interface Platform {
@@ -9,6 +10,8 @@ export interface Platform {
   readonly source?: Source;
   /** Holds the cache if the settings name no store. */
   readonly store?: Store;
+  /** Keeps published maps, in place of the binding MAPS. */
+  readonly repository?: MapRepository;
   /** What `DNS_URL=system` uses. */
   readonly systemDns?: Dns;
 }

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { FORMAT_NAMES, formatNamed, headingsIn } from "../formats/formats.ts";
 import { checkRackTemplate } from "../formats/rack-template.ts";
+import type { MapsBinding } from "../publishing/durable-object.ts";
 import type { Fetch } from "../sources/upstream.ts";
 import type { KvBinding } from "../stores/kv.ts";
 import { rackPath } from "../topology/rack.ts";
@@ -66,8 +67,8 @@ const binding = <T>(kind: string, method: string) =>
   v.optional(v.custom<T>((value) => typeof Object(value)[method] === "function", `must be ${kind}`));
 
 const BackendSettings = v.object({
-  SOURCE: parsed("file, http, netbox or bundled", (text) =>
-    (["file", "http", "netbox", "bundled"] as const).find((kind) => kind === text.toLowerCase()),
+  SOURCE: parsed("published, file, http, netbox or bundled", (text) =>
+    (["published", "file", "http", "netbox", "bundled"] as const).find((kind) => kind === text.toLowerCase()),
   ),
   SOURCE_URL: Url,
   SOURCE_TOKEN: parsed("printable ASCII", (text) => /^[ -~]+$/.exec(text)?.[0]),
@@ -83,6 +84,7 @@ const BackendSettings = v.object({
   MAX_CHANGE_PERCENT: wholeNumber(0, 100),
   DEFAULT_RACK: parsed("a rack such as /default-rack", rackPath),
   DNS_URL: parsed("a DNS-over-HTTPS URL, or system", (text) => (text === "system" ? text : webUrl(text))),
+  MAPS: binding<MapsBinding>("a Durable Object binding", "idFromName"),
   CACHE: binding<KvBinding>("a KV binding", "list"),
   STATE_DIR: parsed("the path of a folder", (text) => text || undefined),
   UPSTASH_REDIS_REST_URL: Url,
@@ -105,7 +107,7 @@ const Settings = v.object({ ...BackendSettings.entries, ...AccessSettings.entrie
 export type Settings = v.InferOutput<typeof Settings>;
 
 export const SETTING_NAMES = Object.keys(Settings.entries);
-export const BINDING_NAMES = ["SOURCE_BINDING", "CACHE"] as const;
+export const BINDING_NAMES = ["SOURCE_BINDING", "MAPS", "CACHE"] as const;
 
 /** An empty setting counts as unset. */
 export function readSettings(env: Env): Settings {

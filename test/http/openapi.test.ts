@@ -1,8 +1,12 @@
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { callsTo, startMapServer } from "../support/service.ts";
+import { callsTo, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
+
+const MAP = "a /dc/r1\nfaulty /dc//r1\nspare /default-rack\n10.0.0.0/8 /dc/r2\n";
+/** A body of text is a file to publish. */
+const methodOf = (body) => (typeof body === "string" ? "put" : body ? "post" : "get");
 
 const CALLS = [
   [200, "/v1/resolve?host=a,x"],
@@ -19,6 +23,13 @@ const CALLS = [
   [200, "/v1/status"],
   [200, "/v1/reload", { all: true }],
   [200, "/healthz"],
+  [200, "/v1/map", MAP],
+  [200, "/v1/map"],
+  [200, "/v1/map/history"],
+  [200, "/v1/map/changes"],
+  [404, "/v1/map?version=none"],
+  [409, "/v1/map", "a /r1\n"],
+  [422, "/v1/map", "<html>"],
   [400, "/v1/resolve", { hosts: [1] }],
   [400, "/v1/placement", { policy: "other", blocks: [] }],
   [400, "/v1/reload", { all: false }],
@@ -26,15 +37,14 @@ const CALLS = [
   [503, "/v1/resolve?host=a,faulty"],
 ];
 
-let source;
 let worker;
 let document;
 beforeAll(async () => {
-  source = await startMapServer("a /dc/r1\nfaulty /dc//r1\nspare /default-rack\n10.0.0.0/8 /dc/r2\n");
-  worker = await startWorker(source.settings);
+  worker = await startWorker(TOKENS);
+  await callsTo(worker).send("/v1/map?accept=true", { method: "PUT", body: MAP });
   document = await (await fetch(`${worker.url}/openapi.json`)).json();
 });
-afterAll(() => Promise.all([worker.close(), source.close()]));
+afterAll(() => worker.close());
 
 test("it is valid OpenAPI 3.1, and every operation is tried here", async () => {
   const validator = new Validator();
@@ -42,7 +52,7 @@ test("it is valid OpenAPI 3.1, and every operation is tried here", async () => {
   const described = Object.entries(document.paths).flatMap(([path, item]) =>
     Object.keys(item).map((method) => `${method} ${path}`),
   );
-  expect(new Set(CALLS.map(([, url, body]) => `${body ? "post" : "get"} ${url.split("?")[0]}`))).toEqual(
+  expect(new Set(CALLS.map(([, url, body]) => `${methodOf(body)} ${url.split("?")[0]}`))).toEqual(
     new Set(described),
   );
 });
@@ -50,10 +60,15 @@ test("it is valid OpenAPI 3.1, and every operation is tried here", async () => {
 test.each(CALLS)("the %i from %s is as described", async (status, url, body) => {
   const ajv = new Ajv2020({ strict: false });
   const matches = ({ schema }, value) => ajv.validate({ ...schema, components: document.components }, value);
-  const operation = document.paths[url.split("?")[0]][body ? "post" : "get"];
-  if (body) expect(matches(operation.requestBody.content["application/json"], body)).toBe(status !== 400);
+  const method = methodOf(body);
+  const operation = document.paths[url.split("?")[0]][method];
+  if (method === "post")
+    expect(matches(operation.requestBody.content["application/json"], body)).toBe(status !== 400);
 
-  const response = await callsTo(worker).send(url, body && { method: "POST", body: JSON.stringify(body) });
+  const response = await callsTo(worker).send(url, {
+    method,
+    body: method === "post" ? JSON.stringify(body) : body,
+  });
   expect(response.status).toBe(status);
   const type = response.headers.get("content-type").split(";")[0];
   const media = operation.responses[status].content[type];

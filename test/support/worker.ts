@@ -26,6 +26,7 @@ export async function startWorker(settings, { persist, modules, port, ...more } 
         .sort((a, b) => a.type.localeCompare(b.type)),
       bindings: settings,
       kvNamespaces: ["CACHE"],
+      durableObjects: modules ? {} : { MAPS: { className: "MapsObject", useSQLite: true } },
       resourcePersistencePath: persist,
       unsafeDirectSockets: [{ host: "127.0.0.1", port }],
       unsafeTriggerHandlers: true,
