@@ -84,7 +84,7 @@ function addMachine(builder: MapBuilder, machine: readonly Entry[], origin: stri
   const [first] = machine[0] as Entry;
   for (const [key, place] of machine) {
     builder.add(key, place, origin);
-    if (key !== first) builder.pair(builder.slotOf(first), builder.slotOf(key));
+    if (key !== first) builder.pair(first, key);
   }
 }
 
