@@ -8,7 +8,7 @@ export interface Plan {
   readonly objection: string | undefined;
 }
 
-export function planOf(before: RackMap, after: RackMap, maxChangePercent: number): Plan {
+export function planOf(before: RackMap, after: RackMap, maxChangePercent?: number): Plan {
   const changes = compareMaps(before, after);
   return { changes, objection: whyRisky(changes, maxChangePercent) ?? newErrors(changes, before, after) };
 }

@@ -40,7 +40,7 @@ test("holds pairs, subnets, unassigned and faulty entries, but not a fault's wor
     null,
     true,
   ]);
-  expect(map.get("10.0.0.2")).toEqual({ fault: expect.stringContaining("faulty in the original map") });
+  expect(map.get("10.0.0.2")).toEqual({ fault: 'the original map: "10.0.0.2": faulty entry' });
 });
 
 test("any map that a file gives reads back to the same version, in any chunks and any JSON layout", async () => {

@@ -1,5 +1,5 @@
 import { MAX_MAP_ENTRIES } from "../../topology/limits.ts";
-import { MapBuilder } from "../../topology/map-builder.ts";
+import { MapBuilder, tooManyEntries } from "../../topology/map-builder.ts";
 import { MapError } from "../../topology/map-error.ts";
 import type { Entry, Fault, Place } from "../../topology/place.ts";
 import { rackPath } from "../../topology/rack.ts";
@@ -13,7 +13,9 @@ import { FORMAT_VERSION, MAX_WHOLE_MAP_BYTES } from "../writers/rackmap.ts";
 type Parser<T = void> = Generator<void, T, string>;
 
 const START = /^\s*\{\s*"rackmap"\s*:\s*\d/;
-const FAULTY: Fault = { fault: "its entry was faulty in the original map" };
+/** In place of a line number, which an operator would look for in the file that the map was made from. */
+const ORIGIN = "the original map";
+const FAULTY: Fault = { fault: "faulty entry" };
 
 /** rackmap's own format, as `GET /v1/map` sends it. */
 export const reader: Reader = {
@@ -56,13 +58,13 @@ function* parseMap(builder: MapBuilder): Parser {
   yield* expect(",", '"racks"', ":", "[");
   for (let token = yield; token !== "]"; token = yield* nextItem()) addWithinLimit(racks, rackIn(token));
 
-  let [count, hasFaults] = [0, false];
+  let hasFaults = false;
   yield* expect(",", '"machines"', ":", "[");
   for (let token = yield; token !== "]"; token = yield* nextItem()) {
     if (token !== "[") throw damaged("a machine");
     const machine = yield* parseMachine(racks);
     hasFaults ||= machine.some(([, place]) => place === FAULTY);
-    addMachine(builder, machine, `machine ${++count}`);
+    addMachine(builder, machine);
   }
   yield* expect("}");
   if (hasErrors === "true" && !hasFaults)
@@ -80,10 +82,10 @@ function* parseMachine(racks: readonly string[]): Parser<Entry[]> {
   return machine;
 }
 
-function addMachine(builder: MapBuilder, machine: readonly Entry[], origin: string): void {
+function addMachine(builder: MapBuilder, machine: readonly Entry[]): void {
   const [first] = machine[0] as Entry;
   for (const [key, place] of machine) {
-    builder.add(key, place, origin);
+    builder.add(key, place, ORIGIN);
     if (key !== first) builder.pair(first, key);
   }
 }
@@ -131,8 +133,7 @@ function stringIn(token: string, expected: string): string {
 }
 
 function addWithinLimit<T>(items: T[], item: T): void {
-  if (items.push(item) <= MAX_MAP_ENTRIES) return;
-  throw new MapError(`the map has more than ${MAX_MAP_ENTRIES.toLocaleString("en")} entries`);
+  if (items.push(item) > MAX_MAP_ENTRIES) throw tooManyEntries();
 }
 
 function damaged(expected: string): MapError {
