@@ -1,0 +1,60 @@
+import type { PublishOptions, RackmapClient } from "../../client/client.ts";
+import { RackmapError } from "../../client/error.ts";
+import type { PublishReply } from "../../protocol/publish.ts";
+import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
+import { printJson } from "../output.ts";
+import { planAsJson, printPlan } from "../plan-report.ts";
+import { PROPOSAL_HELP, PROPOSAL_OPTIONS, type Proposal, proposeTo, readProposedMap } from "../proposal.ts";
+import { tellPublished } from "../publishing-output.ts";
+import { serviceClient } from "../racks-provider.ts";
+
+export const help = `Examples:
+  rackmap publish racks.csv --message "Add row 7"
+  SOURCE=netbox SOURCE_URL=https://netbox.internal SOURCE_TOKEN=... rackmap publish --source
+
+Usage: rackmap publish FILE | --source
+Prints the plan, and puts the map in service. Only hosts, pairs and racks are sent. RACKMAP_TOKEN must be the
+admin token. Exits 1 if the map needs --accept, or if someone else has published since the plan was made.
+
+  --message TEXT   For the history
+  --accept         Publish the map even if it is risky, or brings new faulty entries
+${PROPOSAL_HELP}`;
+
+export async function run(args: string[]): Promise<ExitCode> {
+  const { values, positionals } = parse(args, {
+    ...PROPOSAL_OPTIONS,
+    message: { type: "string", short: "m" },
+    accept: { type: "boolean" },
+  });
+  const { message, accept, json } = values;
+  const client = serviceClient(values.url);
+  const proposal = await proposeTo(client, await readProposedMap(positionals, values));
+  if (!json) printPlan(proposal, values);
+  if (proposal.objection && !accept) {
+    if (json) printJson(planAsJson(proposal));
+    throw new CommandError("nothing was published; if the plan is right, add --accept", EXIT.checkFailed);
+  }
+  const reply = await publish(client, proposal, { message, accept });
+  if (json) printJson({ ...planAsJson(proposal), ...reply });
+  tellPublished(reply);
+  return EXIT.fine;
+}
+
+async function publish(
+  client: RackmapClient,
+  { before, after }: Proposal,
+  options: PublishOptions,
+): Promise<PublishReply> {
+  try {
+    return await client.publish(after, { ...options, replaces: before?.version ?? null });
+  } catch (error) {
+    if (!(error instanceof RackmapError) || error.kind !== "conflict") throw error;
+    // The conflict is with this very map, as when a reply was lost and the request was sent again.
+    if (error.problem?.version === after.version)
+      return client.publish(after, { ...options, replaces: after.version });
+    throw new CommandError(
+      "nothing was published, because someone else has published since this plan",
+      EXIT.checkFailed,
+    );
+  }
+}

@@ -1,0 +1,146 @@
+import { encodeChanges } from "../protocol/changes.ts";
+import { isSameMap } from "../publishing/plan.ts";
+import type { Change, ChangeKind, MapChanges } from "../topology/changes.ts";
+import { isFault, type Place } from "../topology/place.ts";
+import type { MapProblem } from "../topology/rack-map.ts";
+import { isSubnet } from "../topology/subnets.ts";
+import { count, print } from "./output.ts";
+import type { Proposal } from "./proposal.ts";
+
+const MAX_LINES = 40;
+const MAX_KEYS = 4;
+
+/** What can do harm comes first. The marks are those that a diff colours. */
+const KINDS: readonly { kind: ChangeKind; title: string; mark: string }[] = [
+  { kind: "failed", title: "Faulty", mark: "!" },
+  { kind: "removed", title: "Removed", mark: "-" },
+  { kind: "moved", title: "Moved", mark: "!" },
+  { kind: "added", title: "Added", mark: "+" },
+];
+
+interface Section {
+  readonly title: string;
+  readonly total: number;
+  /** The first of them. */
+  readonly lines: readonly string[];
+}
+
+/** All the machines and subnets that move from one rack to another. */
+interface Move {
+  readonly from: string;
+  readonly to: string;
+  readonly changes: Change[];
+}
+
+/** A summary, and then a line for each rack and machine that changes. */
+export function printPlan(proposal: Proposal, style: { markdown?: boolean; all?: boolean }): void {
+  const [headline, ...notes] = summaryOf(proposal);
+  const details = sectionsOf(proposal, style.all ? Number.POSITIVE_INFINITY : MAX_LINES)
+    .filter(({ total }) => total > 0)
+    .flatMap(({ title, total, lines }) => [
+      "",
+      `${title} (${total})`,
+      ...lines,
+      ...(total > lines.length ? [`  ... and ${total - lines.length} more`] : []),
+    ]);
+  if (!style.markdown) {
+    print([headline, ...notes, ...details]);
+    return;
+  }
+  // Names and racks appear only in the code block. No line of it starts with a backtick, so none can close it.
+  const block = details.length > 0 ? ["", "```diff", ...details.slice(1), "```"] : [];
+  print([`### ${headline}`, ...notes.flatMap((note) => ["", note]), ...block]);
+}
+
+/** As `/v1/map/changes` gives them, with the objection if there is one. */
+export function planAsJson({ before, after, changes, objection }: Proposal): object {
+  const pieces = encodeChanges({ from: before?.version ?? null, to: after.version }, changes);
+  return { ...JSON.parse([...pieces].join("")), objection };
+}
+
+function summaryOf({ before, after, changes, objection }: Proposal): [string, ...string[]] {
+  if (before && isSameMap(before, after)) return [`No changes: the map is version ${after.version} already.`];
+  const { added, moved, removed, failed } = changes.counts;
+  const isQuiet = added + moved + removed + failed === 0 && before?.version !== after.version;
+  return [
+    `Plan: ${added} to add, ${moved} to move, ${removed} to remove${failed > 0 ? `, ${failed} faulty` : ""}.`,
+    before
+      ? `Version ${before.version} becomes ${after.version}.`
+      : `Version ${after.version} is the first map.`,
+    ...(isQuiet ? ["No rack changes, but other names and addresses count as one machine."] : []),
+    ...(objection ? [`This needs --accept, because ${objection}.`] : []),
+  ];
+}
+
+function sectionsOf({ after, changes }: Proposal, limit: number): Section[] {
+  const section = <T>(title: string, items: readonly T[], lineOf: (item: T) => string): Section => ({
+    title,
+    total: items.length,
+    lines: items.slice(0, limit).map(lineOf),
+  });
+  const all = [...changes.list()];
+  const renames = renamesAmong(all, changes);
+  const renamed = new Set(renames.flatMap((rename) => rename.changes));
+  const renamedRacks = new Set(renames.flatMap(({ from, to }) => [from, to]));
+  const others = (racks: readonly string[]): string[] => racks.filter((rack) => !renamedRacks.has(rack));
+  return [
+    { ...section("Problems in the new map", after.problems, problemLine), total: after.problemCount },
+    section("Racks renamed", renames, renameLine),
+    section("Racks gone", others(changes.racksGone), (rack) => `- ${rack}`),
+    section("New racks", others(changes.racksAdded), (rack) => `+ ${rack}`),
+    ...KINDS.map(({ kind, title, mark }) => {
+      const listed = all.filter((change) => change.kind === kind && !renamed.has(change));
+      return section(title, listed, (change) => `${mark} ${machineOf(change)}  ${placesOf(change)}`);
+    }),
+  ];
+}
+
+/** A rack is renamed if it is gone, most of it went to one new rack, and that is most of what moved there. */
+function renamesAmong(all: readonly Change[], { racksGone, racksAdded }: MapChanges): Move[] {
+  const leaving = new Map<unknown, number>(racksGone.map((rack) => [rack, 0]));
+  const arriving = new Map<unknown, number>(racksAdded.map((rack) => [rack, 0]));
+  const moves = new Map<string, Move>();
+  for (const change of all) {
+    const { kind, from, to } = change;
+    if (leaving.has(from)) leaving.set(from, (leaving.get(from) as number) + 1);
+    if (kind !== "moved" || !arriving.has(to)) continue;
+    arriving.set(to, (arriving.get(to) as number) + 1);
+    if (!leaving.has(from)) continue;
+    const move = moves.get(`${from} ${to}`) ?? { from: from as string, to: to as string, changes: [] };
+    move.changes.push(change);
+    moves.set(`${from} ${to}`, move);
+  }
+  // A lone machine is better shown by its name.
+  return [...moves.values()].filter(
+    ({ from, to, changes: { length } }) =>
+      length > 1 && 2 * length > Math.max(leaving.get(from) as number, arriving.get(to) as number),
+  );
+}
+
+function renameLine({ from, to, changes }: Move): string {
+  const subnets = changes.filter(({ keys }) => isSubnet(keys[0] as string)).length;
+  const machines = changes.length - subnets;
+  const contents = [machines > 0 && count(machines, "machine"), subnets > 0 && count(subnets, "subnet")];
+  return `! ${from} -> ${to}  (${contents.filter(Boolean).join(", ")})`;
+}
+
+function problemLine({ severity, message, line }: MapProblem): string {
+  return `  ${severity}: ${line === undefined ? "" : `line ${line}: `}${message}`;
+}
+
+function machineOf({ keys, otherKeys }: Change): string {
+  const more = keys.length > MAX_KEYS ? ` and ${keys.length - MAX_KEYS} more` : "";
+  const rest = otherKeys.length > 0 ? ` (of ${otherKeys[0]})` : "";
+  return `${keys.slice(0, MAX_KEYS).join(", ")}${more}${rest}`;
+}
+
+function placesOf({ from, to }: Change): string {
+  return [from, to]
+    .filter((place) => place !== undefined)
+    .map(nameOfPlace)
+    .join(" -> ");
+}
+
+function nameOfPlace(place: Place): string {
+  return isFault(place) ? "faulty" : (place ?? "no rack");
+}
