@@ -1,0 +1,124 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { RackmapClient } from "../../src/client/index.ts";
+import { buildWorker } from "../support/bundle.ts";
+import { scratch } from "../support/cli.ts";
+import { startDeno, startNode } from "../support/runtimes.ts";
+import { callsTo, TOKENS } from "../support/service.ts";
+
+/** The deployable bundle, with an object that a test can also give SQL to, or take down. */
+const HARNESS = `
+  import worker, { MapsObject as RealObject } from "./worker.js";
+  export default worker;
+  export class MapsObject extends RealObject {
+    constructor(state) {
+      super(state);
+      this.sql = state.storage.sql;
+    }
+    async fetch(request) {
+      const { pathname } = new URL(request.url);
+      if (pathname === "/test/sql") return Response.json(this.sql.exec(await request.text()).toArray());
+      if (pathname === "/test/down") return Response.json((this.isDown = await request.json()));
+      if (this.isDown) throw new Error("the object is down");
+      return super.fetch(request);
+    }
+  }`;
+
+let built;
+
+/** Workers in isolates of their own, which share one KV namespace and one Durable Object. */
+export async function startWorkers(folder, count, settings = {}) {
+  built ??= buildWorker();
+  const modules = Object.entries({ "harness.js": HARNESS, ...built }).map(([name, contents]) => ({
+    type: name.endsWith(".js") ? "ESModule" : "Text",
+    path: `/${name}`,
+    contents,
+  }));
+  const names = Array.from({ length: count }, (_, index) => `instance${index}`);
+  const workers = names.map((name) => ({
+    name,
+    compatibilityDate: "2026-12-01",
+    modulesRoot: "/",
+    modules,
+    bindings: { ...TOKENS, ...settings },
+    kvNamespaces: ["CACHE"],
+    durableObjects: { MAPS: { className: "MapsObject", useSQLite: true, scriptName: names[0] } },
+    unsafeDirectSockets: [{ host: "127.0.0.1" }],
+  }));
+  const shared = { cf: false, host: "127.0.0.1", resourcePersistencePath: folder, handleStructuredLogs() {} };
+  const miniflare = new Miniflare(convertV4MiniflareOptions({ ...shared, workers }));
+  const binding = await miniflare.getDurableObjectNamespace("MAPS");
+  const tell = async (path, body) => {
+    const stub = binding.get(binding.idFromName("maps"));
+    return (await stub.fetch(`http://maps/test/${path}`, { method: "POST", body })).json();
+  };
+  return {
+    urls: await Promise.all(names.map(async (name) => (await miniflare.unsafeGetDirectURL(name)).origin)),
+    binding,
+    sql: (query) => tell("sql", query),
+    setRepositoryDown: (isDown) => tell("down", String(isDown)),
+    close: () => miniflare.dispose(),
+  };
+}
+
+/** Processes that share one STATE_DIR. */
+function processesOf(start) {
+  return async (folder, count, settings = {}) => {
+    const env = { ...TOKENS, STATE_DIR: folder, ...settings };
+    const servers = await Promise.all(Array.from({ length: count }, () => start(env)));
+    const [there, away] = [join(folder, "maps"), join(folder, "away")];
+    return {
+      urls: servers.map(({ url }) => url),
+      setRepositoryDown: (isDown) => (isDown ? renameSync(there, away) : renameSync(away, there)),
+      close: () => Promise.all(servers.map((server) => server.kill())),
+    };
+  };
+}
+
+const STARTERS = { workerd: startWorkers, node: processesOf(startNode), deno: processesOf(startDeno) };
+
+/** Instances of a service that has only its tokens set. `restart` kills them, and keeps what they stored. */
+export async function deploy(runtime, { count = 1, settings } = {}) {
+  const folder = scratch();
+  const start = async () => {
+    const running = await STARTERS[runtime](folder.path, count, settings);
+    return { ...running, instances: running.urls.map(instanceAt) };
+  };
+  let running = await start();
+  return {
+    get instances() {
+      return running.instances;
+    },
+    setRepositoryDown: (isDown) => running.setRepositoryDown(isDown),
+    async restart() {
+      await running.close();
+      running = await start();
+    },
+    close: () => running.close().finally(folder.remove),
+  };
+}
+
+export function instanceAt(url) {
+  const calls = callsTo({ url });
+  return {
+    ...calls,
+    url,
+    client: new RackmapClient({ url, token: TOKENS.ADMIN_TOKEN, retries: 0 }),
+    racksOf: async (...hosts) => (await calls.resolve(hosts)).racks,
+    async put(body, query = "", headers = {}) {
+      const response = await calls.send(`/v1/map${query}`, { method: "PUT", body, headers });
+      return { ...(await response.json()), status: response.status };
+    },
+  };
+}
+
+/** An inventory of 30 paired machines, a spare and a subnet, with a column that must never be kept. */
+export function inventory(firstRack = "/dc/r1") {
+  const rows = Array.from(
+    { length: 29 },
+    (_, index) => `dn${index + 2},10.0.0.${index + 2},/dc/r${index % 3},,ann`,
+  );
+  const special = [`dn1,10.0.0.1,${firstRack},,ann`, "spare,,,,ann", ",,/dc/r9,10.9.0.0/16,ann"];
+  return ["name,ip,rack,subnet,owner", ...special, ...rows, ""].join("\n");
+}
