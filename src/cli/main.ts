@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import manifest from "../../package.json" with { type: "json" };
-import { RackmapError } from "../client/error.ts";
+import { RackmapError, type RackmapErrorKind } from "../client/error.ts";
 import { SettingError } from "../service/setting-error.ts";
 import { CHECK_COMMANDS } from "./check-commands.ts";
 import { type CommandEntry, CommandError, EXIT, type ExitCode } from "./command.ts";
 import { MAP_COMMANDS } from "./map-commands.ts";
 import { printJson, tell, write } from "./output.ts";
+import { PUBLISHING_COMMANDS } from "./publishing-commands.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
 
 const COMMANDS: readonly CommandEntry[] = [
@@ -16,6 +17,7 @@ const COMMANDS: readonly CommandEntry[] = [
   },
   ...CHECK_COMMANDS,
   ...MAP_COMMANDS,
+  ...PUBLISHING_COMMANDS,
   ...SERVICE_COMMANDS,
 ];
 
@@ -28,6 +30,16 @@ Usage: rackmap COMMAND [--help]
 ${COMMANDS.map(({ usage, summary }) => `  ${usage.padEnd(18)}${summary}`).join("\n")}
 
 Exit codes: 0 fine, 1 the check failed or a host is unknown, 2 bad usage or input, 3 no answer.`;
+
+const EXIT_BY_KIND: Record<RackmapErrorKind, ExitCode> = {
+  "unknown-host": EXIT.checkFailed,
+  "risky-map": EXIT.checkFailed,
+  conflict: EXIT.checkFailed,
+  unauthorized: EXIT.badInput,
+  "bad-request": EXIT.badInput,
+  unavailable: EXIT.noAnswer,
+  "bad-reply": EXIT.noAnswer,
+};
 
 async function main([name = "", ...args]: string[]): Promise<ExitCode> {
   const show = (text: string): ExitCode => {
@@ -50,17 +62,21 @@ function report(error: unknown): ExitCode {
   if (error instanceof RackmapError) {
     if (error.problem && process.argv.includes("--json")) printJson(error.problem);
     tell(error.kind === "unauthorized" ? `${error.message} (set RACKMAP_TOKEN)` : error.message);
-    return error.kind === "unauthorized" || error.kind === "bad-request" ? EXIT.badInput : EXIT.noAnswer;
+    return EXIT_BY_KIND[error.kind];
   }
   if (error instanceof CommandError || error instanceof SettingError) {
     tell(error.message);
     return error instanceof CommandError ? error.exitCode : EXIT.badInput;
   }
-  // Node's own exit code for this would read as a failed check.
   console.error(error);
   return EXIT.noAnswer;
 }
 
+// Left to itself, Node exits with 1 on a crash and with 0 if work never finishes. Both would read as verdicts.
+process.exitCode = EXIT.noAnswer;
+process.on("uncaughtException", (error) => process.exit(report(error)));
+// A message that cannot be delivered changes nothing.
+process.stderr.on("error", () => {});
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   // A reader such as `head` may leave early; the verdict stands.
   if (error.code !== "EPIPE") process.exit(report(new CommandError(`cannot write: ${error.message}`)));
