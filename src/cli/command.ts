@@ -1,4 +1,5 @@
 import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
+import { parseWholeNumber } from "../service/whole-number.ts";
 
 export const EXIT = { fine: 0, checkFailed: 1, badInput: 2, noAnswer: 3 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
@@ -51,7 +52,8 @@ export function wholeNumber(
   least: number,
   most = Number.MAX_SAFE_INTEGER,
 ): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  const number = parseWholeNumber(text, least, most);
+  if (number !== undefined) return number;
   const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
   throw new CommandError(`--${option} must be a whole number ${range}`);
 }

@@ -1,3 +1,6 @@
+import { printable } from "../topology/printable.ts";
+
+const MAX_NAMED = 10;
 const PROGRESS_GAP_MS = 250;
 const CLEAR_LINE = "\r\u001b[K";
 let progressAt = Date.now();
@@ -5,7 +8,11 @@ let isProgressShown = false;
 
 /** Data, to standard output. A row's cells are joined by tabs. */
 export function print(rows: readonly (string | readonly string[])[]): void {
-  write(rows.map((row) => `${[row].flat().map(printable).join("\t")}\n`).join(""));
+  write(
+    rows
+      .map((row) => `${typeof row === "string" ? printable(row) : row.map(printable).join("\t")}\n`)
+      .join(""),
+  );
 }
 
 export function printJson(value: unknown): void {
@@ -23,22 +30,22 @@ export function tell(message: string): void {
   process.stderr.write(`rackmap: ${printable(message)}\n`);
 }
 
-/** Names a few of some hosts, if there are any. */
-export function tellOf(hosts: readonly string[], what: string): void {
-  const more = hosts.length > 10 ? `, and ${hosts.length - 10} more` : "";
-  if (hosts.length > 0) tell(`${what}: ${hosts.slice(0, 10).join(", ")}${more}`);
+/** A list for a message, cut short if it is long. */
+export function someOf(names: readonly string[]): string {
+  const more = names.length > MAX_NAMED ? `, and ${names.length - MAX_NAMED} more` : "";
+  return names.slice(0, MAX_NAMED).join(", ") + more;
 }
 
-export function tellOfDoubts({
-  unknown,
-  stale,
-}: {
-  unknown: readonly string[];
-  stale: readonly string[];
-}): void {
-  tellOf(unknown, "unknown");
-  tellOf(stale, "stale (the source could not confirm these)");
+/** Names a few of some hosts, if there are any. */
+export function tellOf(hosts: readonly string[], what: string): void {
+  if (hosts.length > 0) tell(`${what}: ${someOf(hosts)}`);
 }
+
+export function warnOfUnknownAndStale(hosts: Record<"unknown" | "stale", readonly string[]>): void {
+  tellOf(hosts.unknown, "unknown");
+  tellOf(hosts.stale, "stale (the source could not confirm these)");
+}
+export const tellOfDoubts = warnOfUnknownAndStale;
 
 /** Shown on a terminal only, and only once the work has taken a while. */
 export function progress(message: string): void {
@@ -55,13 +62,4 @@ export function count(amount: number, noun: string): string {
 function clearProgress(): void {
   if (isProgressShown) process.stderr.write(CLEAR_LINE);
   isProgressShown = false;
-}
-
-/** Escapes what a terminal would obey, in a way that is also good JSON. */
-function printable(text: string): string {
-  return text.replace(
-    // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it is looking for
-    /[\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }

@@ -1,31 +1,124 @@
-import { RackmapClient } from "../client/client.ts";
-import { CommandError } from "./command.ts";
-import { nodeFetch } from "./node-fetch.ts";
+import { RackmapError } from "../client/error.ts";
+import type { LocationOf } from "../placement/hosts.ts";
+import type { RacksReply } from "../protocol/racks.ts";
+import type { RackMap } from "../topology/rack-map.ts";
+import { CommandError, EXIT } from "./command.ts";
+import { someOf, tell } from "./output.ts";
+import type { RacksSource, ResolveOptions } from "./racks-source.ts";
 
-/** Where a command gets the true racks: a service, or a map file. */
-export type RacksProvider = Pick<RackmapClient, "resolve" | "placement" | "topology">;
+/** The longest that the service lets a request wait for its source. */
+const WAIT_SECONDS = 25;
 
-export const PROVIDER_OPTIONS = {
+export const SOURCE_OPTIONS = {
   url: { type: "string" },
   map: { type: "string" },
+  "map-format": { type: "string" },
   json: { type: "boolean" },
 } as const;
 
-export const PROVIDER_HELP = `  --url URL        The service (default: RACKMAP_URL). Its token goes in RACKMAP_TOKEN
+export const SOURCE_HELP = `  --url URL        The service (default: RACKMAP_URL). Its token goes in RACKMAP_TOKEN
   --map FILE       Use this map, and no service
+  --map-format F   The map's format, so that nothing is guessed
   --json           Print JSON`;
 
-export async function racksProvider({ url, map }: { url?: string; map?: string }): Promise<RacksProvider> {
-  if (map === undefined) return serviceClient(url, ", or a map file with --map");
-  if (url !== undefined) throw new CommandError("give --url or --map, not both");
-  return (await import("./local-provider.ts")).localProvider(map);
+export const PROVIDER_OPTIONS = { ...SOURCE_OPTIONS, "allow-stale": { type: "boolean" } } as const;
+
+export const PROVIDER_HELP = `  --allow-stale    Use racks that the service's source could not confirm, and do not exit 3
+${SOURCE_HELP}`;
+
+interface SourceValues {
+  readonly url?: string;
+  readonly map?: string;
+  readonly "map-format"?: string;
 }
 
-export function serviceClient(url = process.env.RACKMAP_URL, otherwise = ""): RackmapClient {
-  if (!url) throw new CommandError(`name the service with --url or RACKMAP_URL${otherwise}`);
-  try {
-    return new RackmapClient({ url, token: process.env.RACKMAP_TOKEN?.trim(), fetch: nodeFetch });
-  } catch (error) {
-    throw new CommandError((error as Error).message);
+/** Loads only the kind of source that the options name. */
+export async function racksSource(values: SourceValues, waitSeconds?: number): Promise<RacksSource> {
+  const { url, map, "map-format": format } = values;
+  if (map !== undefined && url !== undefined) throw new CommandError("give --url or --map, not both");
+  if (map !== undefined) return (await import("./file-source.ts")).fileSource(map, format);
+  if (format !== undefined) throw new CommandError("--map-format needs --map");
+  return (await import("./service-source.ts")).serviceSource(url, waitSeconds);
+}
+
+export async function racksProvider(
+  values: SourceValues & { "allow-stale"?: boolean },
+): Promise<RacksProvider> {
+  return new RacksProvider(await racksSource(values, WAIT_SECONDS), values["allow-stale"] ?? false);
+}
+
+/** Racks that a verdict can rest on. A failed host ends the command with 3, as does a stale rack unless allowed. */
+export class RacksProvider {
+  readonly #source: RacksSource;
+  readonly #allowStale: boolean;
+  readonly #stale = new Set<string>();
+
+  constructor(source: RacksSource, allowStale: boolean) {
+    this.#source = source;
+    this.#allowStale = allowStale;
+  }
+
+  /** The hosts so far whose stale racks were allowed. */
+  get stale(): string[] {
+    return [...this.#stale];
+  }
+
+  async resolve(hosts: readonly string[], options?: ResolveOptions): Promise<RacksReply> {
+    const { racks, unknown, stale, failure } = await this.#source.resolve(hosts, options);
+    if (failure) throw new RackmapError("unavailable", failure.detail, failure);
+    this.#noteStale(stale);
+    return { racks: racks as string[], unknown, stale };
+  }
+
+  async locate(hosts: readonly string[]): Promise<LocationOf> {
+    const { locationOf, stale } = await this.#source.locate(hosts);
+    this.#noteStale(stale);
+    return locationOf;
+  }
+
+  /** The whole map. */
+  async map(): Promise<RackMap> {
+    const map = await this.mapIfListed();
+    if (!map) throw new CommandError("the map is incomplete: the source cannot be listed", EXIT.noAnswer);
+    return map;
+  }
+
+  /** Until `export` has moved to `map`. */
+  async topology() {
+    const map = await this.map();
+    const keys = (test: (place: unknown) => boolean): string[] =>
+      [...map.entries()].filter(([, place]) => test(place)).map(([key]) => key);
+    const node = (path: string) => ({
+      name: path,
+      path,
+      hostCount: 0,
+      children: [],
+      hosts: keys((place) => place === path),
+      subnets: [],
+    });
+    const tree = { ...node("/"), children: map.racks().map(node) };
+    const [unassigned, failed] = [keys((place) => place === null), keys((place) => place instanceof Object)];
+    return { complete: true, stale: false, hasErrors: map.hasErrors, tree, unassigned, failed };
+  }
+
+  async mapIfListed(): Promise<RackMap | undefined> {
+    const listing = await this.#source.map();
+    if (listing?.isStale) {
+      this.#requireAllowed("the map");
+      tell("the map is stale: the source could not confirm it");
+    }
+    return listing?.map;
+  }
+
+  #noteStale(hosts: readonly string[]): void {
+    if (hosts.length > 0) this.#requireAllowed(`the racks of ${someOf(hosts)}`);
+    for (const host of hosts) this.#stale.add(host);
+  }
+
+  #requireAllowed(what: string): void {
+    if (this.#allowStale) return;
+    throw new CommandError(`stale: the source could not confirm ${what}; see --allow-stale`, EXIT.noAnswer);
   }
 }
+
+export { serviceClient } from "./service-source.ts";

@@ -1,166 +1,173 @@
 import { detached } from "../topology/detached.ts";
-import { judge, type Layout, type Piece, type Policy, type Verdict } from "./policies.ts";
+import { countDomains } from "./domains.ts";
+import type { Layout } from "./groups.ts";
+import type { Domain, HostTable } from "./hosts.ts";
+import { judge, type Policy, passesUpTo, racksRequired, type Verdict } from "./policies.ts";
+import type { ReportedGroup } from "./reports/report.ts";
+import { isFailure, outcomeOf, type Spread, spreadOf } from "./spread.ts";
+import { Tally, type Totals } from "./totals.ts";
 
-/** A block as a NameNode reports it. */
-export interface ReportedBlock {
-  /** Blocks of one file share this object. */
-  readonly file: { readonly path: string };
+export interface GroupFault extends Omit<Verdict, "ok"> {
+  readonly parent: string;
   readonly name: string;
-  readonly bytes: number;
-  readonly layout: Layout;
-  readonly replicas: readonly { readonly host: string; readonly id: number }[];
-  /** How many of the replicas are sound, if the report does not say which. */
-  readonly live: number;
-}
-
-export interface BlockFault extends Omit<Verdict, "ok"> {
-  readonly file: string;
-  readonly block: string;
   readonly hosts: string[];
+  readonly needed: number;
 }
 
-export interface Toll {
-  blocks: number;
-  files: number;
-  bytes: number;
+export interface RackLoss extends Totals {
+  readonly rack: string;
+  /** How many of the groups would lose their data. The others would only stop. */
+  readonly dataLost: number;
 }
 
 export interface AuditReport {
   readonly policy: Policy;
   readonly clusterRacks: number;
-  readonly checked: Toll;
-  readonly atFault: Toll;
-  /** The first of the blocks at fault. */
-  readonly faults: BlockFault[];
-  /** Blocks that pass only because the cluster is taken to have no more racks. */
+  readonly checked: Totals;
+  readonly atFault: Totals;
+  /** The first of the groups at fault. */
+  readonly faults: GroupFault[];
+  /** Groups that pass only because the cluster is taken to have no more racks. */
   readonly excused: number;
-  /** Blocks that pass only if the replicas that are not live are the harmless ones. */
+  /** Groups whose verdict depends on which members are the unsure ones. */
   readonly inDoubt: number;
-  /** What the loss of each rack would destroy, worst first. */
-  readonly rackLoss: (Toll & { rack: string })[];
+  /** The groups that the loss of each rack would stop, worst rack first. */
+  readonly rackLoss: RackLoss[];
 }
 
-class Tally implements Toll {
-  blocks = 0;
-  files = 0;
-  bytes = 0;
-  #lastFile: object | undefined;
-
-  add({ file, bytes }: ReportedBlock): void {
-    this.blocks++;
-    this.bytes += bytes;
-    if (file !== this.#lastFile) this.files++;
-    this.#lastFile = file;
-  }
-}
-
-/** The blocks that fail if the cluster has more than some number of racks. */
-interface Suspects extends Toll {
+/** The groups that pass only in a cluster of up to some number of racks. */
+interface Suspects extends Totals {
   inDoubt: number;
-  readonly listed: { readonly position: number; readonly fault: BlockFault }[];
+  readonly listed: { readonly position: number; readonly layout: Layout; readonly fault: GroupFault }[];
+}
+
+interface Loss {
+  readonly rack: string;
+  readonly tally: Tally;
+  dataLost: number;
 }
 
 /**
- * Judges a stream of blocks in constant memory. Hadoop's policies excuse a block that is on every rack of
- * the cluster, and a report gives the rack count last, so suspects are tallied by the count that excuses them.
+ * How many racks, or other domains, a cluster has. A NameNode with a wrong map may count too few, so the true
+ * ones that hold its blocks count too. One with no map counts one rack, which would excuse every block, so
+ * that is believed only if the map has one. `mapRacks` gives undefined if the map cannot be listed.
+ */
+export async function clusterRacksOf(
+  { level, domains }: HostTable,
+  reportedRacks: number | undefined,
+  mapRacks: () => Promise<readonly string[] | undefined>,
+): Promise<number> {
+  const racks = Math.max(domains.length, level === "rack" ? (reportedRacks ?? 0) : 0);
+  if (racks > 1) return racks;
+  const allRacks = await mapRacks();
+  return allRacks && countDomains(allRacks, level) <= 1 ? 1 : 2;
+}
+
+/**
+ * Judges a stream of groups by a policy, in constant memory. Hadoop's policies excuse a block that is on
+ * every rack of the cluster, and a report gives the rack count last. So the groups that may fail are
+ * counted by the most racks with which they pass, and the verdict is read off at the end.
  */
 export class Audit {
   readonly #policy: Policy;
   readonly #listLimit: number;
   readonly #checked = new Tally();
-  readonly #rackLoss = new Map<string, Tally>();
+  /** By domain id. */
+  readonly #losses: Loss[] = [];
+  /** By the most racks with which they pass. */
   readonly #suspects: Suspects[] = [];
-  /** A file is counted with the least excusable of its blocks. */
-  #suspectFile: { readonly file: object; readonly excusedUpTo: number } | undefined;
+  /** A parent is counted with the worst of its groups so far. */
+  #suspectParent: { readonly parent: object; readonly upTo: number } | undefined;
 
   constructor(policy: Policy, listLimit: number) {
     this.#policy = policy;
     this.#listLimit = listLimit;
   }
 
-  /** `rackOf` gives null for an unknown host. */
-  add(block: ReportedBlock, rackOf: (host: string) => string | null): void {
-    const { layout, replicas, live } = block;
-    const pieces = replicas.map(({ host, id }): Piece => ({ rack: rackOf(host), id }));
-    const verdict = judge(this.#policy, layout, pieces);
-    this.#checked.add(block);
-    for (const rack of verdict.racks) if (!this.#rackLoss.has(rack)) this.#rackLoss.set(rack, new Tally());
-    for (const rack of verdict.lostWith) this.#rackLoss.get(rack)?.add(block);
+  /** The group's hosts must have been located. */
+  add(group: ReportedGroup): void {
+    const spread = spreadOf(group);
+    this.#checked.add(group);
+    for (const share of spread.shares) {
+      const outcome = outcomeOf(spread, share);
+      if (!isFailure(outcome)) continue;
+      const loss = this.#lossOf(share.domain);
+      loss.tally.add(group);
+      if (outcome === "data-lost") loss.dataLost++;
+    }
 
-    const excusedUpTo = this.#excusedUpTo(verdict, layout, pieces);
-    if (excusedUpTo !== undefined) this.#suspect(block, verdict, excusedUpTo);
-    if (live >= pieces.length || (layout.isErasureCoded && live >= distinctIds(pieces))) return;
-    const worst = mostCrowded(pieces, live);
-    const worstExcusedUpTo = this.#excusedUpTo(judge(this.#policy, layout, worst), layout, worst);
-    if (worstExcusedUpTo === undefined) return;
-    // In doubt for those rack counts at which it may fail but need not.
-    this.#suspectsAt(worstExcusedUpTo).inDoubt++;
-    if (excusedUpTo !== undefined) this.#suspectsAt(excusedUpTo).inDoubt--;
+    const atWorst = passesUpTo(this.#policy, spread, "worst");
+    if (atWorst === Number.POSITIVE_INFINITY) return;
+    // In doubt if the cluster has more racks than `atWorst`, and at fault if it has more than `atBest`.
+    this.#suspectsAt(atWorst).inDoubt++;
+    const atBest = passesUpTo(this.#policy, spread, "best");
+    if (atBest === Number.POSITIVE_INFINITY) return;
+    this.#suspectsAt(atBest).inDoubt--;
+    this.#addSuspect(group, spread, atBest);
   }
 
-  /** A NameNode with a wrong map may count too few racks, so the true racks that hold blocks count too. */
-  finish(counts: { given?: number; reported: number }): AuditReport {
-    const clusterRacks = counts.given ?? Math.max(counts.reported, this.#rackLoss.size, 1);
-    const guilty = this.#suspects.slice(0, clusterRacks).flat();
-    const sum = (field: keyof Toll | "inDoubt"): number =>
-      guilty.reduce((total, group) => total + group[field], 0);
-    const cap = this.#policy === "survive-rack-loss" ? Number.POSITIVE_INFINITY : clusterRacks;
+  /** The verdict for a cluster of this many racks, in which the groups were on `domains`. */
+  report(clusterRacks: number, domains: readonly Domain[]): AuditReport {
+    const failing = this.#suspects.slice(0, clusterRacks).flat();
+    const sum = (all: readonly Suspects[], field: keyof Totals | "inDoubt"): number =>
+      all.reduce((total, suspects) => total + suspects[field], 0);
     return {
       policy: this.#policy,
       clusterRacks,
-      checked: { ...this.#checked },
-      atFault: { blocks: sum("blocks"), files: sum("files"), bytes: sum("bytes") },
-      faults: guilty
-        .flatMap((group) => group.listed)
+      checked: this.#checked.totals,
+      atFault: {
+        groups: sum(failing, "groups"),
+        parents: sum(failing, "parents"),
+        bytes: sum(failing, "bytes"),
+      },
+      faults: failing
+        .flatMap(({ listed }) => listed)
         .sort((a, b) => a.position - b.position)
         .slice(0, this.#listLimit)
-        .map(({ fault }) => ({ ...fault, required: Math.min(fault.required, cap) })),
-      excused: this.#suspects.slice(clusterRacks).reduce((total, group) => total + group.blocks, 0),
-      inDoubt: sum("inDoubt"),
-      rackLoss: Array.from(this.#rackLoss, ([rack, toll]) => ({ rack, ...toll })).sort(
-        (a, b) => b.blocks - a.blocks || (a.rack < b.rack ? -1 : 1),
-      ),
+        .map(({ fault, layout }) => ({
+          ...fault,
+          required: racksRequired(this.#policy, layout, clusterRacks),
+        })),
+      excused: sum(this.#suspects.slice(clusterRacks), "groups"),
+      inDoubt: sum(failing, "inDoubt"),
+      rackLoss: domains
+        .map((domain) => this.#lossOf(domain))
+        .map(({ rack, tally, dataLost }) => ({ rack, ...tally.totals, dataLost }))
+        .sort((a, b) => b.groups - a.groups || (a.rack < b.rack ? -1 : 1)),
     };
   }
 
-  /** Undefined if the block passes in any cluster. One with too few pieces left to read passes in none. */
-  #excusedUpTo(verdict: Verdict, layout: Layout, pieces: readonly Piece[]): number | undefined {
-    if (layout.isErasureCoded && distinctIds(pieces) < layout.needed) return 0;
-    if (verdict.ok) return undefined;
-    return this.#policy === "survive-rack-loss" ? 0 : verdict.racks.length;
-  }
-
-  #suspect(block: ReportedBlock, { ok: _, ...verdict }: Verdict, excusedUpTo: number): void {
-    const group = this.#suspectsAt(excusedUpTo);
-    group.blocks++;
-    group.bytes += block.bytes;
-    const earlier = this.#suspectFile?.file === block.file ? this.#suspectFile.excusedUpTo : undefined;
-    if (earlier === undefined || excusedUpTo < earlier) {
-      if (earlier !== undefined) this.#suspectsAt(earlier).files--;
-      group.files++;
-      this.#suspectFile = { file: block.file, excusedUpTo };
+  #addSuspect(group: ReportedGroup, spread: Spread, upTo: number): void {
+    const suspects = this.#suspectsAt(upTo);
+    suspects.groups++;
+    suspects.bytes += group.bytes;
+    const { parent, layout } = group;
+    const earlier = this.#suspectParent?.parent === parent ? this.#suspectParent.upTo : undefined;
+    if (earlier === undefined || upTo < earlier) {
+      if (earlier !== undefined) this.#suspectsAt(earlier).parents--;
+      suspects.parents++;
+      this.#suspectParent = { parent, upTo };
     }
-    if (group.listed.length >= this.#listLimit) return;
-    const hosts = block.replicas.map((replica) => replica.host);
-    const fault = detached({ file: block.file.path, block: block.name, hosts, ...verdict });
-    group.listed.push({ position: this.#checked.blocks, fault });
+    if (suspects.listed.length >= this.#listLimit) return;
+    const { ok: _, ...verdict } = judge(this.#policy, spread);
+    const hosts = group.members.map(({ name }) => name);
+    const fault = detached({
+      parent: parent.name,
+      name: group.name,
+      hosts,
+      ...verdict,
+      needed: layout.needed,
+    });
+    suspects.listed.push({ position: this.#checked.totals.groups, layout, fault });
   }
 
-  #suspectsAt(excusedUpTo: number): Suspects {
-    this.#suspects[excusedUpTo] ??= { blocks: 0, files: 0, bytes: 0, inDoubt: 0, listed: [] };
-    return this.#suspects[excusedUpTo];
+  #suspectsAt(upTo: number): Suspects {
+    this.#suspects[upTo] ??= { groups: 0, parents: 0, bytes: 0, inDoubt: 0, listed: [] };
+    return this.#suspects[upTo];
   }
-}
 
-function distinctIds(pieces: readonly Piece[]): number {
-  return new Set(pieces.map((piece) => piece.id)).size;
-}
-
-/** The `count` pieces that are spread worst. */
-function mostCrowded(pieces: readonly Piece[], count: number): Piece[] {
-  const crowd = ({ rack }: Piece): number =>
-    rack === null ? pieces.length + 1 : pieces.filter((other) => other.rack === rack).length;
-  return pieces
-    .toSorted((a, b) => crowd(b) - crowd(a) || ((a.rack ?? "") < (b.rack ?? "") ? -1 : 1))
-    .slice(0, count);
+  #lossOf({ id, name }: Domain): Loss {
+    this.#losses[id] ??= { rack: name, tally: new Tally(), dataLost: 0 };
+    return this.#losses[id];
+  }
 }

@@ -1,3 +1,5 @@
+import { quote } from "../topology/map-error.ts";
+
 /** How much of a rack's path fails together: all of it, its first segment, or this many segments. */
 export type Level = "rack" | "site" | number;
 
@@ -38,4 +40,11 @@ export function namedDomainKey(name: string): string {
 export function enclosingKeys(rack: string): string[] {
   const segments = domainKey(rack).split("/");
   return segments.slice(1).map((_, index) => segments.slice(0, index + 2).join("/"));
+}
+
+/** The message for a name that is in no map, with the rack that was likely meant if only its site is lacking. */
+export function matchesNothing(name: string, racks: readonly string[]): string {
+  const key = namedDomainKey(name);
+  const meant = racks.find((rack) => domainKey(rack).endsWith(key));
+  return `${quote(name)} matches nothing in the map${meant ? `; give a whole path, such as ${meant}` : ""}`;
 }

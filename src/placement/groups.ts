@@ -55,17 +55,17 @@ export function quorumOf(voters: readonly Host[]): Group {
   return groupOf(service(voters.length, Math.floor(voters.length / 2) + 1, { keepsData: true }), voters);
 }
 
-/** One host for each machine. `table` must have located the listed hosts. */
-export function machinesOf(listed: readonly ListedHost[], table: HostTable): Host[] {
+/** One of the located hosts for each machine. */
+export function machinesOf(hosts: readonly Host[]): Host[] {
   const machines = new Map<string, Host>();
-  for (const { name } of listed) {
-    const host = table.add(name);
-    if (!machines.has(machineOf(host))) machines.set(machineOf(host), host);
-  }
+  for (const host of hosts) if (!machines.has(machineOf(host))) machines.set(machineOf(host), host);
   return [...machines.values()];
 }
 
-/** Each distinct port of a machine is a voter. An alias with no port adds none to those that have one. */
+/**
+ * Each distinct port of a machine is a voter, and an alias with no port adds none. `table` must have
+ * located the listed hosts.
+ */
 export function votersOf(listed: readonly ListedHost[], table: HostTable): Host[] {
   const machines = new Map<string, Map<number | undefined, Host>>();
   for (const { name, port, isObserver } of listed) {

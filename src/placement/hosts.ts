@@ -1,3 +1,4 @@
+import type { Resolution } from "../topology/resolution.ts";
 import { domainKey, domainOf, type Level } from "./domains.ts";
 
 /** Where a host truly is. */
@@ -9,6 +10,18 @@ export interface Location {
 }
 
 export type LocationOf = (name: string) => Location;
+
+/** The locations in the answer to a lookup of `names`, in which no host failed. */
+export function locationsIn(
+  names: readonly string[],
+  { racks, unknown }: Pick<Resolution, "racks" | "unknown">,
+  machineOf: (name: string) => string,
+): LocationOf {
+  const rackByName = new Map<string, string | null | undefined>();
+  for (let index = 0; index < names.length; index++) rackByName.set(names[index] as string, racks[index]);
+  for (const name of unknown) rackByName.delete(name);
+  return (name) => ({ rack: rackByName.get(name) ?? null, machine: machineOf(name) });
+}
 
 export interface Domain {
   /** Counts up from 0 within one table. */

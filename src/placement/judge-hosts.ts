@@ -34,9 +34,9 @@ export function judgeHosts(
   { level, needs, outage }: HostListQuestion,
 ): HostListVerdict {
   const table = new HostTable(level, outage);
-  for (const { name } of listed) table.add(name);
+  const hosts = listed.map(({ name }) => table.add(name));
   table.locate(locationOf);
-  const members = needs === "majority" ? votersOf(listed, table) : machinesOf(listed, table);
+  const members = needs === "majority" ? votersOf(listed, table) : machinesOf(hosts);
   const group =
     needs === "majority"
       ? quorumOf(members)
@@ -47,7 +47,7 @@ export function judgeHosts(
     spread.shares.map(({ domain }) => [domain, []]),
   );
   for (const { name, domain } of members) namesByDomain.get(domain)?.push(name);
-  const namesOf = (hosts: readonly Host[]): string[] => hosts.map(({ name }) => name);
+  const namesOf = (some: readonly Host[]): string[] => some.map(({ name }) => name);
   return {
     members: members.length,
     needed: group.layout.needed,

@@ -1,6 +1,6 @@
 import { isAddress } from "../topology/host-key.ts";
-import { enclosingKeys, namedDomainKey } from "./domains.ts";
-import type { Host, Location, LocationOf } from "./hosts.ts";
+import { enclosingKeys, matchesNothing, namedDomainKey } from "./domains.ts";
+import type { Host, HostTable, Location, LocationOf } from "./hosts.ts";
 
 interface DownHost extends Location {
   readonly name: string;
@@ -8,10 +8,11 @@ interface DownHost extends Location {
 
 /** Domains and hosts that are down together. A name with no slash is taken as a host and as a site. */
 export class Outage {
-  readonly names: readonly string[];
+  readonly #names: readonly string[];
   readonly #domainKeys: ReadonlySet<string>;
   readonly #hosts: readonly DownHost[];
   readonly #machines: ReadonlySet<string>;
+  readonly #isRackDown = new Map<string, boolean>();
 
   /** The names that `locationOf` must be able to answer for. */
   static hostNames(names: readonly string[]): string[] {
@@ -19,7 +20,7 @@ export class Outage {
   }
 
   constructor(names: readonly string[], locationOf: LocationOf) {
-    this.names = names;
+    this.#names = names;
     this.#domainKeys = new Set(names.map(namedDomainKey));
     this.#hosts = Outage.hostNames(names)
       .map((name) => ({ name, ...locationOf(name) }))
@@ -29,24 +30,42 @@ export class Outage {
 
   covers(location: Location): boolean {
     if (location.rack === null) return false;
-    return (
-      this.#machines.has(machineInRack(location)) ||
-      enclosingKeys(location.rack).some((key) => this.#domainKeys.has(key))
-    );
-  }
-
-  /** The names that are neither a known host nor a domain of these racks. */
-  unmatched(racks: Iterable<string>): string[] {
-    const keys = new Set([...new Set(racks)].flatMap(enclosingKeys));
-    const hosts = new Set(this.#hosts.map(({ name }) => name));
-    return this.names.filter((name) => !hosts.has(name) && !keys.has(namedDomainKey(name)));
+    const { rack } = location;
+    if (!this.#isRackDown.has(rack))
+      this.#isRackDown.set(
+        rack,
+        enclosingKeys(rack).some((key) => this.#domainKeys.has(key)),
+      );
+    return this.#isRackDown.get(rack) || this.#machines.has(machineInRack(location));
   }
 
   /**
-   * Says why, if a down host may be one of these members under a name that the map does not pair with it:
-   * dn1 and 10.0.0.1 in one rack, say. Taking that member to be up could be a false pass.
+   * Why no verdict can be given for these clusters, if none can. `mapRacks` is called only if some name is
+   * neither a known host nor a domain that holds a member.
    */
-  whyAmbiguous(members: readonly Host[]): string | undefined {
+  async problemWith(
+    clusters: readonly HostTable[],
+    mapRacks: () => Promise<readonly string[]>,
+  ): Promise<string | undefined> {
+    const hosts = new Set(this.#hosts.map(({ name }) => name));
+    const memberRacks = clusters.flatMap((table) =>
+      table.hosts.flatMap(({ location }) => location?.rack ?? []),
+    );
+    const others = notDomainsOf(
+      memberRacks,
+      this.#names.filter((name) => !hosts.has(name)),
+    );
+    const racks = others.length > 0 ? await mapRacks() : [];
+    const [unmatched] = notDomainsOf(racks, others);
+    if (unmatched !== undefined) return matchesNothing(unmatched, racks);
+    return clusters.map((table) => this.#whyAmbiguous(table.hosts)).find((why) => why !== undefined);
+  }
+
+  /**
+   * A down host may be one of these members under a name that the map does not pair with it: dn1 and
+   * 10.0.0.1 in one rack, say. Taking that member to be up could be a false pass.
+   */
+  #whyAmbiguous(members: readonly Host[]): string | undefined {
     const memberMachines = new Set(members.map(({ location }) => location && machineInRack(location)));
     const downKinds = new Set(this.#hosts.map(kindInRack));
     const strangers = new Map(
@@ -60,6 +79,11 @@ export class Outage {
     }
     return undefined;
   }
+}
+
+function notDomainsOf(racks: readonly string[], names: readonly string[]): string[] {
+  const keys = new Set([...new Set(racks)].flatMap(enclosingKeys));
+  return names.filter((name) => !keys.has(namedDomainKey(name)));
 }
 
 /** Within one rack, dn1 and dn1.example.com are taken to be one machine, even if the map does not pair them. */

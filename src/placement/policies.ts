@@ -1,77 +1,92 @@
-export const POLICIES = ["default", "rack-fault-tolerant", "survive-rack-loss"] as const;
-export type Policy = (typeof POLICIES)[number];
+import type { Layout } from "./groups.ts";
+import { isFailure, lostWith, outcomeOf, type Share, type Spread, sortedShares } from "./spread.ts";
 
-/** Hadoop's names for erasure-coding policies, such as RS-6-3-1024k: codec, data, parity and cell size. */
-export const ERASURE_CODING = /^[A-Za-z][A-Za-z_-]*-([1-9]\d{0,2})-([1-9]\d{0,2})(?:-([1-9]\d{0,5})k)?$/;
-
-/** How a block is kept: as `total` pieces, of which any `needed` rebuild it. */
-export interface Layout {
-  readonly total: number;
-  readonly needed: number;
-  readonly isErasureCoded: boolean;
+interface PolicyRule {
+  /** How many racks it asks for. */
+  racksWanted(layout: Layout): number;
+  /** Hadoop's policies only count racks, and ask for no more than the cluster has. */
+  readonly onlyCountsRacks: boolean;
 }
 
-/** A replica, or one internal block of an erasure-coded group. */
-export interface Piece {
-  /** Null if its host is unknown. */
-  readonly rack: string | null;
-  /** Pieces with the same id are copies of each other, which in a group rebuild no more than one does. */
-  readonly id: number;
-}
+const RULES = {
+  default: {
+    // A NameNode places erasure-coded groups by the fault-tolerant policy, whichever is configured.
+    racksWanted: ({ kind, total }) => (kind === "erasure-coded" ? total : Math.min(2, total)),
+    onlyCountsRacks: true,
+  },
+  "rack-fault-tolerant": {
+    racksWanted: ({ total }) => total,
+    onlyCountsRacks: true,
+  },
+  "survive-rack-loss": {
+    // No rack may hold more members than can be spared. If none can be, the group needs one more.
+    racksWanted: ({ total, needed }) => (total > needed ? Math.ceil(total / (total - needed)) : needed + 1),
+    onlyCountsRacks: false,
+  },
+} as const satisfies Record<string, PolicyRule>;
+
+export type Policy = keyof typeof RULES;
+export const POLICIES = Object.keys(RULES) as Policy[];
 
 export interface Verdict {
   readonly ok: boolean;
-  /** The distinct racks, sorted. An unknown host is on none. */
+  /** The domains in which a member is up, sorted. */
   readonly racks: string[];
-  /** How many pieces each of `racks` holds. */
+  /** How many members each of `racks` holds. */
   readonly copies: number[];
   readonly required: number;
-  /** The racks whose loss would lose the block. */
+  /** The domains whose loss would stop the group. */
   readonly lostWith: string[];
 }
 
-export function replicated(replication: number): Layout {
-  return { total: Math.max(1, replication), needed: 1, isErasureCoded: false };
+export function judge(policy: Policy, spread: Spread, clusterRacks = Number.POSITIVE_INFINITY): Verdict {
+  const shares = sortedShares(spread);
+  return {
+    ok: clusterRacks <= passesUpTo(policy, spread, "worst"),
+    racks: shares.map(({ domain }) => domain.name),
+    copies: shares.map(({ members }) => members),
+    required: racksRequired(policy, spread.group.layout, clusterRacks),
+    lostWith: lostWith(spread),
+  };
 }
 
-/** A group shorter than a stripe has fewer data blocks. Without a length it is taken to be full. */
-export function erasureCoded(policyName: string, length?: bigint): Layout {
-  const [, data, parity, cellKib = "1024"] = ERASURE_CODING.exec(policyName) ?? [];
-  if (data === undefined)
-    throw new RangeError(`"${policyName}" is not an erasure-coding policy such as RS-6-3-1024k`);
-  const cells = length === undefined ? Number(data) : Math.ceil(Number(length) / (Number(cellKib) * 1024));
-  const needed = Math.max(1, Math.min(Number(data), cells));
-  return { total: needed + Number(parity), needed, isErasureCoded: true };
+export function racksRequired(policy: Policy, layout: Layout, clusterRacks: number): number {
+  const { racksWanted, onlyCountsRacks } = RULES[policy];
+  return onlyCountsRacks ? Math.min(racksWanted(layout), clusterRacks) : racksWanted(layout);
 }
 
-/** Hadoop's policies ask for no more racks than the cluster has; without `clusterRacks` there is no such cap. */
-export function judge(
-  policy: Policy,
-  layout: Layout,
-  pieces: readonly Piece[],
-  clusterRacks = Infinity,
-): Verdict {
-  const copiesByRack = new Map<string, number>();
-  // For each piece, the only rack that holds it, or null if several do.
-  const soleRacks = new Map<number, string | null>();
-  for (const { rack, id } of pieces) {
-    if (rack === null) continue;
-    copiesByRack.set(rack, (copiesByRack.get(rack) ?? 0) + 1);
-    soleRacks.set(id, soleRacks.has(id) && soleRacks.get(id) !== rack ? null : rack);
+/**
+ * The most racks that a cluster may have for the group to pass: Infinity if it passes in any, and 0 if in
+ * none. `luck` says which members to take for the unsure ones.
+ */
+export function passesUpTo(policy: Policy, spread: Spread, luck: "best" | "worst"): number {
+  const { racksWanted, onlyCountsRacks } = RULES[policy];
+  const { layout, members, unsure } = spread.group;
+  if (fails(spread, undefined, luck)) return 0;
+  // Hadoop's policies know nothing of what a service needs, so they alone must not pass one.
+  if (!onlyCountsRacks || layout.kind === "service") {
+    for (const share of spread.shares) if (fails(spread, share, luck)) return 0;
   }
-  const losses = new Map<string | null, number>();
-  for (const rack of soleRacks.values()) losses.set(rack, (losses.get(rack) ?? 0) + 1);
+  if (!onlyCountsRacks) return Number.POSITIVE_INFINITY;
+  const racks =
+    luck === "best" ? Math.min(spread.shares.length, members.length - unsure) : fewestDomains(spread);
+  return racks >= racksWanted(layout) ? Number.POSITIVE_INFINITY : racks;
+}
 
-  const racks = [...copiesByRack.keys()].sort();
-  const copies = racks.map((rack) => copiesByRack.get(rack) as number);
-  const lostWith = racks.filter((rack) => soleRacks.size - (losses.get(rack) ?? 0) < layout.needed);
-  if (policy === "survive-rack-loss") {
-    // No rack may hold more pieces than can be spared.
-    const required = layout.isErasureCoded ? Math.ceil(layout.total / (layout.total - layout.needed)) : 2;
-    return { ok: racks.length > 0 && lostWith.length === 0, racks, copies, required, lostWith };
+function fails(spread: Spread, lost: Share | undefined, luck: "best" | "worst"): boolean {
+  const outcome = outcomeOf(spread, lost);
+  return luck === "best" ? isFailure(outcome) : outcome !== "works";
+}
+
+/** How many domains are left if the unsure members are those of the smallest shares. */
+function fewestDomains({ group, shares }: Spread): number {
+  let unsure = group.unsure;
+  if (unsure === 0) return shares.length;
+  const sizes = shares.map(({ members }) => members).sort((a, b) => a - b);
+  let emptied = 0;
+  for (const size of sizes) {
+    unsure -= size;
+    if (unsure >= 0) emptied++;
   }
-  // A NameNode places erasure-coded groups by the fault-tolerant policy, whichever is configured.
-  const wanted = policy === "default" && !layout.isErasureCoded ? Math.min(2, layout.total) : layout.total;
-  const required = Math.min(wanted, clusterRacks);
-  return { ok: racks.length >= required, racks, copies, required, lostWith };
+  return shares.length - emptied;
 }

@@ -1,27 +1,42 @@
 import * as v from "valibot";
-import { ERASURE_CODING, erasureCoded, POLICIES } from "../placement/policies.ts";
+import { LEVEL_CHOICES } from "../placement/domains.ts";
+import { ERASURE_CODING, erasureCoded } from "../placement/groups.ts";
+import { POLICIES } from "../placement/policies.ts";
+import { Block, type DataInput, DataOutput, readTextArray, Text, writeTextArray } from "../writable/index.ts";
+import { checkHostCount, parseJson, quoted, readWritable, validate } from "./decoding.ts";
+import type { Body, Form } from "./forms.ts";
+import { MessageError } from "./message-error.ts";
 import { described, Strings } from "./schema.ts";
 
-const wholeNumber = (least: number) => v.pipe(v.number(), v.integer(), v.minValue(least));
+const MAX_NAME_LENGTH = 4096;
+
+const Name = v.pipe(v.string(), v.maxLength(MAX_NAME_LENGTH));
+const atLeast = (least: number) => v.pipe(v.number(), v.integer(), v.minValue(least));
 
 const BlockRequest = v.pipe(
   v.strictObject({
-    name: described(v.string(), "Such as blk_1073741825. It is text, so that no id is rounded."),
+    name: described(Name, "Such as blk_1073741825. It is text, so that no id is rounded."),
     hosts: described(Strings, "Where its replicas, or the internal blocks of its group, are."),
     replication: v.optional(
-      described(wholeNumber(1), "How many replicas it should have. By default, as many as it has."),
+      described(atLeast(1), "How many replicas it should have. By default, as many as it has."),
+    ),
+    needed: v.optional(
+      described(
+        atLeast(1),
+        "How many members must be up, as in a quorum. That many must then outlive any one domain.",
+      ),
     ),
     erasureCoding: v.optional(
-      v.pipe(v.string(), v.regex(ERASURE_CODING, "expected a policy such as RS-6-3-1024k")),
+      v.pipe(Name, v.regex(ERASURE_CODING, "expected a policy such as RS-6-3-1024k")),
     ),
     length: v.optional(
       described(
-        v.union([wholeNumber(0), v.pipe(v.string(), v.regex(/^\d{1,19}$/))]),
+        v.union([atLeast(0), v.pipe(v.string(), v.regex(/^\d{1,19}$/))]),
         "In bytes. By default a group is taken to fill a stripe.",
       ),
     ),
     indexes: v.optional(
-      described(v.array(wholeNumber(0)), "Which internal block each host holds. By default, each another."),
+      described(v.array(atLeast(0)), "Which internal block each host holds. By default, each another."),
     ),
   }),
   v.check(
@@ -30,14 +45,27 @@ const BlockRequest = v.pipe(
   ),
   v.check(
     ({ hosts, indexes, erasureCoding }) =>
-      !erasureCoding || new Set(indexes ?? hosts.keys()).size <= erasureCoded(erasureCoding).total,
+      !erasureCoding || new Set(indexes ?? hosts.keys()).size <= erasureCoded(erasureCoding)().total,
     "has more internal blocks than its policy; give indexes to say which are copies",
   ),
 );
 
+const LevelName = v.union(
+  [v.picklist(["rack", "site"]), atLeast(1), v.pipe(v.string(), v.regex(/^[1-9]\d{0,2}$/))],
+  `expected ${LEVEL_CHOICES}`,
+);
+
 export const PlacementRequest = v.strictObject({
   policy: v.optional(v.picklist(POLICIES)),
-  clusterRacks: v.optional(described(wholeNumber(1), "Hadoop's policies require no more racks than this.")),
+  clusterRacks: v.optional(described(atLeast(1), "Hadoop's policies require no more racks than this.")),
+  level: v.optional(described(LevelName, "What fails together. By default, a rack.")),
+  down: v.optional(
+    described(
+      v.array(Name),
+      "Domains or hosts. Asks whether each block works without them, in place of the policy.",
+    ),
+  ),
+  locate: v.optional(described(v.boolean(), "Adds `locations` to each block of the reply.")),
   blocks: v.array(BlockRequest),
 });
 export type PlacementRequest = v.InferOutput<typeof PlacementRequest>;
@@ -45,13 +73,164 @@ export type PlacementRequest = v.InferOutput<typeof PlacementRequest>;
 const BlockVerdict = v.object({
   name: v.string(),
   ok: v.boolean(),
-  racks: described(Strings, "Distinct and sorted. An unknown host is on none."),
+  racks: described(Strings, "The domains in which a member is up, sorted. An unknown host is in none."),
   copies: described(v.array(v.number()), "How many pieces each of the racks holds."),
   required: v.number(),
   lostWith: described(Strings, "The racks whose loss would lose the block."),
   unknown: Strings,
+  up: v.optional(described(v.number(), "With `down` or `needed`: how many pieces are up.")),
+  needed: v.optional(described(v.number(), "With `down` or `needed`: how many must be.")),
+  locations: v.optional(
+    described(
+      v.array(v.object({ rack: v.nullable(v.string()), machine: v.string() })),
+      "With `locate`: for each host, its rack or null, and one name for all the aliases of its machine.",
+    ),
+  ),
 });
 export type BlockVerdict = v.InferOutput<typeof BlockVerdict>;
 
 export const PlacementReply = v.object({ ok: v.boolean(), blocks: v.array(BlockVerdict), stale: Strings });
 export type PlacementReply = v.InferOutput<typeof PlacementReply>;
+
+type PlacementForm = Exclude<Form, "text">;
+
+/** A Block's name, with or without its generation stamp. */
+const BLOCK_NAME = /^blk_(-?\d{1,19})(?:_(\d{1,19}))?$/;
+
+/** The Writable form, in which 0 and empty mean "not given", has no room for these fields. */
+export function needsJson({ level, down, locate, blocks }: PlacementRequest): boolean {
+  return Boolean(level ?? (down?.length || locate)) || blocks.some(({ needed }) => needed !== undefined);
+}
+
+export function encodePlacementRequest(request: PlacementRequest, form: PlacementForm): Body {
+  if (form === "json") return JSON.stringify(request);
+  if (needsJson(request)) throw new MessageError("level, down, locate and needed can be sent only as JSON");
+  const out = new DataOutput();
+  Text.writeString(out, request.policy ?? "default");
+  out.writeInt(request.clusterRacks ?? 0);
+  writeArray(out, request.blocks, (block) => {
+    blockOf(block).write(out);
+    writeTextArray(out, block.hosts);
+    out.writeInt(block.replication ?? 0);
+    Text.writeString(out, block.erasureCoding ?? "");
+    writeArray(out, block.indexes ?? [], (index) => out.writeInt(index));
+  });
+  return out.toBytes();
+}
+
+export function decodePlacementRequest(bytes: Uint8Array, form: PlacementForm): PlacementRequest {
+  const request = form === "json" ? parseJson(bytes) : readWritable(bytes, readRequest);
+  checkCounts(request);
+  return validate(PlacementRequest, request);
+}
+
+/** Comes before validation, which copies every array. */
+function checkCounts(request: unknown): void {
+  const listAt = (value: unknown, field: string): readonly unknown[] => {
+    const list = (value as Record<string, unknown> | null)?.[field];
+    return Array.isArray(list) ? list : [];
+  };
+  const blocks = listAt(request, "blocks");
+  const totalOf = (field: string): number =>
+    blocks.reduce<number>((sum, block) => sum + listAt(block, field).length, 0);
+  checkHostCount(
+    Math.max(blocks.length, totalOf("hosts") + listAt(request, "down").length, totalOf("indexes")),
+  );
+}
+
+function readRequest(input: DataInput): unknown {
+  const totals = { blocks: 0, hosts: 0, indexes: 0 };
+  /** Refuses too many before they are allocated. */
+  function readCounted<T>(field: keyof typeof totals, read: () => T): T[] {
+    const count = input.readCount(1);
+    totals[field] += count;
+    checkHostCount(totals[field]);
+    return Array.from({ length: count }, read);
+  }
+  const readBlockRequest = (): unknown => {
+    const block = readBlock(input);
+    const hosts = readCounted("hosts", () => Text.readString(input));
+    const [replication, erasureCoding] = [input.readInt(), Text.readString(input)];
+    const indexes = readCounted("indexes", () => input.readInt());
+    return {
+      name: nameOf(block),
+      length: block.getNumBytes() === 0n ? undefined : String(block.getNumBytes()),
+      hosts,
+      replication: replication || undefined,
+      erasureCoding: erasureCoding || undefined,
+      indexes: indexes.length === 0 ? undefined : indexes,
+    };
+  };
+  return {
+    policy: Text.readString(input) || undefined,
+    clusterRacks: input.readInt() || undefined,
+    blocks: readCounted("blocks", readBlockRequest),
+  };
+}
+
+export function encodePlacementReply(
+  reply: PlacementReply,
+  request: PlacementRequest,
+  form: PlacementForm,
+): Body {
+  if (form === "json") return JSON.stringify(reply);
+  const out = new DataOutput();
+  out.writeBoolean(reply.ok);
+  writeArray(out, reply.blocks, (verdict, index) => {
+    blockOf({ name: verdict.name, length: request.blocks[index]?.length }).write(out);
+    out.writeBoolean(verdict.ok);
+    writeTextArray(out, verdict.racks);
+    writeArray(out, verdict.copies, (count) => out.writeInt(count));
+    out.writeInt(verdict.required);
+    writeTextArray(out, verdict.lostWith);
+    writeTextArray(out, verdict.unknown);
+  });
+  writeTextArray(out, reply.stale);
+  return out.toBytes();
+}
+
+export function decodePlacementReply(bytes: Uint8Array, form: PlacementForm): PlacementReply {
+  if (form === "json") return validate(PlacementReply, parseJson(bytes));
+  return readWritable(bytes, (input) => ({
+    ok: input.readBoolean(),
+    blocks: readArray(input, () => ({
+      name: nameOf(readBlock(input)),
+      ok: input.readBoolean(),
+      racks: readTextArray(input),
+      copies: readArray(input, () => input.readInt()),
+      required: input.readInt(),
+      lostWith: readTextArray(input),
+      unknown: readTextArray(input),
+    })),
+    stale: readTextArray(input),
+  }));
+}
+
+function blockOf({ name, length = 0 }: { name: string; length?: number | string }): Block {
+  const [, id, stamp = 0] = BLOCK_NAME.exec(name) ?? [];
+  const fields = id === undefined ? [] : [BigInt(id), BigInt(length), BigInt(stamp)];
+  if (fields.length === 0 || fields.some((field) => BigInt.asIntN(64, field) !== field)) {
+    throw new MessageError(`a Block needs a name such as blk_1 and 64-bit numbers: ${quoted(name)}`);
+  }
+  return new Block(...(fields as [bigint, bigint, bigint]));
+}
+
+function nameOf(block: Block): string {
+  return block.getGenerationStamp() > 0n ? block.toString() : block.getBlockName();
+}
+
+function readBlock(input: DataInput): Block {
+  const block = new Block();
+  block.readFields(input);
+  return block;
+}
+
+/** As an ArrayWritable: a count, then the elements. */
+function writeArray<T>(out: DataOutput, items: readonly T[], write: (item: T, index: number) => void): void {
+  out.writeInt(items.length);
+  items.forEach(write);
+}
+
+function readArray<T>(input: DataInput, read: (input: DataInput) => T): T[] {
+  return Array.from({ length: input.readCount(4) }, () => read(input));
+}

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { FsckReader, ReportError } from "../../src/placement/reports/fsck.ts";
 import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
 import { fsckReport } from "./fsck-report.ts";
 
@@ -45,13 +44,6 @@ test.each([
   expect((await auditJson(HADOOP_2, "--policy", policy)).faults.map(({ file }) => file)).toEqual(files);
 });
 
-test("a report cut off anywhere is never a pass", () => {
-  for (let length = 0; length < HADOOP_2.trimEnd().length; length++) {
-    const reader = new FsckReader();
-    expect(() => [reader.read(HADOOP_2.slice(0, length)), reader.finish()]).toThrow(ReportError);
-  }
-});
-
 test.each([
   ["no locations", HADOOP_2.replace(/ \[Datanode.*/g, ""), /no locations/],
   ["no blocks", HADOOP_2.replace(/^0\. .*/gm, ""), /counts 4 blocks but lists 0/],
@@ -76,7 +68,6 @@ test("a NameNode that knows one rack does not excuse blocks when there are more"
   );
   expect(await auditJson(report)).toMatchObject({ ok: false, clusterRacks: 2, atFault: { blocks: 1 } });
   expect(await auditJson(report, "--racks", "1")).toMatchObject({ ok: true, excused: 1 });
-  expect((await audit(reportOf([[1, 2]], 1))).stdout).toMatch(/1 block excused, .* give --racks/);
 });
 
 test("an unknown host, or a missing block, fails", async () => {

@@ -1,7 +1,13 @@
-import { checkHostCount } from "../../protocol/decoding.ts";
-import { PlacementReply, PlacementRequest } from "../../protocol/placement.ts";
-import { decodePlacementRequest, encodePlacementReply } from "../../protocol/placement-forms.ts";
-import { hostsOf, placementOf } from "../../protocol/placement-of.ts";
+import { locationsIn } from "../../placement/hosts.ts";
+import {
+  type BlockVerdict,
+  decodePlacementRequest,
+  encodePlacementReply,
+  PlacementReply,
+  PlacementRequest,
+} from "../../protocol/placement.ts";
+import { hostsOf, judgeBlocks } from "../../protocol/placement-answer.ts";
+import { checkReplySize } from "../../protocol/reply-size.ts";
 import { wordCounter } from "../body.ts";
 import { LOOKUP, lookUp } from "../lookup.ts";
 import { reply } from "../reply.ts";
@@ -16,19 +22,29 @@ export const PLACEMENT_ROUTES: readonly Route[] = [
     method: "POST",
     path: "/v1/placement",
     name: "checkPlacement",
-    summary: "Whether blocks are spread over enough racks",
+    summary: "Whether blocks or quorums are spread well enough, or would outlive an outage",
     forms: ["json", "writable"],
     takes: PlacementRequest,
     gives: PlacementReply,
     async handle(exchange) {
-      const { service, form, bodyForm = "json", readBody } = exchange;
+      const { service, form, bodyForm = "json", readBody, waitUntil } = exchange;
+      const { mapping } = service;
       const bytes = await readBody(bodyForm === "json" ? wordCounter(WORDS_PER_HOST) : undefined);
       const question = decodePlacementRequest(bytes, bodyForm);
       const hosts = hostsOf(question);
-      checkHostCount(Math.max(hosts.length, question.blocks.length));
       const { resolution, headers } = await lookUp(exchange, hosts);
-      const answer = placementOf(question, resolution, (host) => service.mapping.machineOf(host));
+      const blocks = await judgeBlocks(
+        question,
+        locationsIn(hosts, resolution, (host) => mapping.machineOf(host)),
+        async () => (await mapping.getMapView({ waitUntil })).map.racks(),
+      );
+      checkReplySize(blocks.flatMap(textsIn));
+      const answer = { ok: blocks.every(({ ok }) => ok), blocks, stale: resolution.stale };
       return reply(encodePlacementReply(answer, question, form), form, headers);
     },
   }),
 ];
+
+function textsIn({ name, racks, lostWith, unknown, locations = [] }: BlockVerdict): (string | null)[][] {
+  return [[name], racks, lostWith, unknown, locations.flatMap(({ rack, machine }) => [rack, machine])];
+}

@@ -1,124 +1,157 @@
 import {
   Audit,
   type AuditReport,
-  type BlockFault,
-  type ReportedBlock,
-  type Toll,
+  clusterRacksOf,
+  type GroupFault,
+  type RackLoss,
 } from "../../placement/audit.ts";
+import { levelNoun } from "../../placement/domains.ts";
+import { HostTable } from "../../placement/hosts.ts";
 import { POLICIES } from "../../placement/policies.ts";
-import { FsckReader, ReportError } from "../../placement/reports/fsck.ts";
-import { detached } from "../../topology/detached.ts";
+import { REPORT_KINDS } from "../../placement/reports/kinds.ts";
+import type { ReportKind } from "../../placement/reports/report.ts";
 import { CommandError, EXIT, type ExitCode, oneFile, oneOf, parse, wholeNumber } from "../command.ts";
-import { nameOf, open } from "../input.ts";
-import { count, print, printJson, progress, tellOfDoubts } from "../output.ts";
-import { PROVIDER_HELP, PROVIDER_OPTIONS, type RacksProvider, racksProvider } from "../racks-provider.ts";
+import { LEVEL_HELP, LEVEL_OPTION, levelFrom } from "../level.ts";
+import { count, print, printJson, warnOfUnknownAndStale } from "../output.ts";
+import { PROVIDER_HELP, PROVIDER_OPTIONS, racksProvider } from "../racks-provider.ts";
+import { readReport } from "../report-file.ts";
+import { totalsJson, totalsText } from "../totals.ts";
 
 export const help = `Examples:
   hdfs fsck / -files -blocks -locations | rackmap audit -
   rackmap audit fsck.txt --map devices.csv --policy survive-rack-loss
+  rackmap audit topics.txt --brokers brokers.txt
+  rackmap audit plan.json --brokers brokers.txt --min-isr 2
 
 Usage: rackmap audit FILE
-Checks every block in an fsck report against the true racks, and says what the loss of each rack would cost.
+Checks every HDFS block or Kafka partition against the true racks, and says what the loss of each rack
+would cost. FILE is the output of fsck or of kafka-topics --describe, or a Kafka reassignment plan.
 
-  --policy P       ${POLICIES.join(", ")} (default: default)
+  --policy P       ${POLICIES.join(", ")} (default: the first, or the last for Kafka)
   --racks N        The cluster's rack count (default: the report's, or the true racks seen, if more)
-  --limit N        Name at most this many blocks (default: 1000). All are counted
+  --brokers FILE   Kafka: the output of kafka-broker-api-versions
+  --min-isr N      Kafka: min.insync.replicas, where FILE gives none for a topic
+${LEVEL_HELP}
+  --limit N        Name at most this many blocks or partitions (default: 1000). All are counted
 ${PROVIDER_HELP}`;
+
+interface Result extends AuditReport {
+  readonly ok: boolean;
+  readonly kind: ReportKind;
+  readonly hosts: HostTable;
+  /** The groups at fault that would pass if the cluster had only the racks that hold its groups. */
+  readonly excusable: number;
+}
 
 export async function run(args: string[]): Promise<ExitCode> {
   const { values, positionals } = parse(args, {
     ...PROVIDER_OPTIONS,
-    policy: { type: "string", default: "default" },
+    ...LEVEL_OPTION,
+    policy: { type: "string" },
     racks: { type: "string" },
+    brokers: { type: "string" },
+    "min-isr": { type: "string" },
     limit: { type: "string", default: "1000" },
   });
-  const file = oneFile(positionals);
-  const audit = new Audit(oneOf("policy", values.policy, POLICIES), wholeNumber("limit", values.limit, 0));
-  const given = values.racks === undefined ? undefined : wholeNumber("racks", values.racks, 1);
-  const nodes = new DataNodes(await racksProvider(values));
-  const reported = await feed(audit, file, nodes).catch((error) => {
-    throw error instanceof ReportError ? new CommandError(`${nameOf(file)}: ${error.message}`) : error;
-  });
+  const path = oneFile(positionals);
+  const { brokers } = values;
+  const kind = Object.values(REPORT_KINDS).find(
+    ({ needsBrokers }) => needsBrokers === (brokers !== undefined),
+  ) as ReportKind;
+  const [givenRacks, minIsr] = (["racks", "min-isr"] as const).map((name) =>
+    values[name] === undefined ? undefined : wholeNumber(name, values[name], 1),
+  );
+  if (minIsr !== undefined && brokers === undefined) throw new CommandError("--min-isr needs --brokers");
+  const policy = oneOf("policy", values.policy ?? kind.defaultPolicy, POLICIES);
+  const audit = new Audit(policy, wholeNumber("limit", values.limit, 0));
+  const hosts = new HostTable(levelFrom(values.level));
+  const provider = await racksProvider(values);
 
-  const report = audit.finish({ given, reported });
-  const { unknown, stale } = nodes;
-  const ok = report.atFault.blocks === 0 && unknown.length === 0;
-  if (ok && report.inDoubt > 0) {
-    const doubt = `${count(report.inDoubt, "block")} would fail if the wrong replica is the one that is not live`;
-    throw new CommandError(`${doubt}; add -replicaDetails to fsck, so that the report says which`);
-  }
-  if (values.json) printJson({ ok, ...report, unknown, stale });
-  else print(describe(report, ok, unknown.length));
-  tellOfDoubts(nodes);
+  const reportedRacks = await readReport(
+    { kind, path, brokers, minIsr },
+    { provider, hosts, inSyncOnly: false },
+    (group) => audit.add(group),
+  );
+  const { domains, unknown } = hosts;
+  const mapRacks = async (): Promise<string[] | undefined> => (await provider.mapIfListed())?.racks();
+  const report = audit.report(givenRacks ?? (await clusterRacksOf(hosts, reportedRacks, mapRacks)), domains);
+  const ok = report.atFault.groups === 0 && unknown.length === 0;
+  if (ok && report.inDoubt > 0)
+    throw new CommandError(`no verdict on ${count(report.inDoubt, kind.groupNoun)}: ${kind.doubtAdvice}`);
+  const excusable =
+    report.atFault.groups - audit.report(givenRacks ?? (domains.length || 1), []).atFault.groups;
+
+  const result = { ...report, ok, kind, hosts, excusable };
+  if (values.json) printJson({ ...asJson(result), unknown, stale: provider.stale });
+  else print(describe(result));
+  warnOfUnknownAndStale({ unknown, stale: provider.stale });
   return ok ? EXIT.fine : EXIT.checkFailed;
 }
 
-/** Returns the report's count of racks. */
-async function feed(audit: Audit, file: string, nodes: DataNodes): Promise<number> {
-  const reader = new FsckReader();
-  let done = 0;
-  for await (const text of open(file, "utf8")) {
-    const blocks = reader.read(text);
-    await nodes.lookUp(blocks);
-    for (const block of blocks) audit.add(block, nodes.rackOf);
-    done += blocks.length;
-    progress(`${done} blocks`);
-  }
-  return reader.finish().racks;
+function asJson({
+  ok,
+  policy,
+  clusterRacks,
+  checked,
+  atFault,
+  faults,
+  excused,
+  inDoubt,
+  rackLoss,
+  kind,
+}: Result): object {
+  return {
+    ok,
+    policy,
+    clusterRacks,
+    checked: totalsJson(checked, kind),
+    atFault: totalsJson(atFault, kind),
+    faults: faults.map(({ parent, name, ...fault }) => ({
+      [kind.parentNoun]: parent,
+      [kind.groupNoun]: name,
+      ...fault,
+    })),
+    excused,
+    inDoubt,
+    rackLoss: rackLoss.map((loss) => ({
+      rack: loss.rack,
+      ...totalsJson(loss, kind),
+      dataLost: loss.dataLost,
+    })),
+  };
 }
 
-/** Each DataNode is looked up once, when the report first names it. */
-class DataNodes {
-  readonly unknown: string[] = [];
-  readonly stale: string[] = [];
-  readonly #provider: RacksProvider;
-  readonly #racks = new Map<string, string | null>();
-
-  constructor(provider: RacksProvider) {
-    this.#provider = provider;
-  }
-
-  readonly rackOf = (host: string): string | null => this.#racks.get(host) ?? null;
-
-  async lookUp(blocks: readonly ReportedBlock[]): Promise<void> {
-    const unseen = new Set<string>();
-    for (const { replicas } of blocks)
-      for (const { host } of replicas) if (!this.#racks.has(host)) unseen.add(host);
-    if (unseen.size === 0) return;
-    const hosts = detached([...unseen]);
-    const { racks, unknown, stale } = await this.#provider.resolve(hosts);
-    for (const [index, host] of hosts.entries()) this.#racks.set(host, racks[index] as string);
-    for (const host of unknown) this.#racks.set(host, null);
-    this.unknown.push(...unknown);
-    this.stale.push(...stale);
-  }
-}
-
-function describe(
-  { policy, checked, atFault, faults, rackLoss, excused, clusterRacks }: AuditReport,
-  ok: boolean,
-  unknown: number,
-): string[] {
-  const toll = ({ blocks, files, bytes }: Toll): string =>
-    `${count(blocks, "block")} in ${count(files, "file")} (${count(bytes, "byte")})`;
-  const where = ({ racks, copies, required, lostWith }: BlockFault): string =>
-    [
-      racks.map((rack, index) => `${copies[index]} on ${rack}`).join(", ") || "on no known rack",
-      `${count(required, "rack")} required`,
-      ...(lostWith.length > 0 ? [`lost with ${lostWith.join(" or ")}`] : []),
-    ].join("; ");
-  const costly = rackLoss.filter(({ blocks }) => blocks > 0);
-  const verdict = `${atFault.blocks} of ${toll(checked)} break the ${policy} policy`;
+function describe(result: Result): string[] {
+  const { ok, policy, checked, atFault, faults, rackLoss, excused, excusable, clusterRacks, kind, hosts } =
+    result;
+  const noun = levelNoun(hosts.level);
+  const costly = rackLoss.filter(({ groups }) => groups > 0);
+  const seen = hosts.domains.length;
+  const unknown = hosts.unknown.length > 0 ? `; ${count(hosts.unknown.length, "host")} unknown` : "";
   return [
-    ...faults.map((fault) => `${fault.file} ${fault.block}: ${where(fault)}`),
-    ...(atFault.blocks > faults.length ? [`and ${atFault.blocks - faults.length} more; see --limit`] : []),
-    ...(excused > 0
-      ? [
-          `${count(excused, "block")} excused, as the cluster has only ${count(clusterRacks, "rack")}; if it has more, give --racks`,
-        ]
-      : []),
-    ...costly.map((loss) => `Losing ${loss.rack} would lose ${toll(loss)}`),
-    ...(ok && costly.length === 0 ? ["No rack's loss would lose a block"] : []),
-    `${ok ? "OK" : "FAILED"}: ${verdict}${unknown > 0 ? `; ${count(unknown, "host")} unknown` : ""}`,
-  ];
+    ...faults.map((fault) => `${kind.fullName(fault.parent, fault.name)}: ${describeFault(fault, noun)}`),
+    atFault.groups > faults.length && `and ${atFault.groups - faults.length} more; see --limit`,
+    excused > 0 &&
+      `${count(excused, kind.groupNoun)} excused, as the cluster has only ${count(clusterRacks, noun)}; if it has more, give --racks`,
+    excusable > 0 &&
+      `${count(excusable, kind.groupNoun)} would pass if the cluster has only ${count(seen, noun)} in service; if so, give --racks ${seen}`,
+    ...costly.map((loss) => describeLoss(loss, kind)),
+    ok && costly.length === 0 && `No ${noun}'s loss would lose a ${kind.groupNoun}`,
+    `${ok ? "OK" : "FAILED"}: ${atFault.groups} of ${totalsText(checked, kind)} break the ${policy} policy${unknown}`,
+  ].filter((line) => line !== false);
+}
+
+function describeFault({ racks, copies, required, lostWith, needed }: GroupFault, noun: string): string {
+  return [
+    racks.map((rack, index) => `${copies[index]} on ${rack}`).join(", ") || `on no known ${noun}`,
+    `${count(required, noun)} required`,
+    ...(needed > 1 ? [`needs ${needed} up`] : []),
+    ...(lostWith.length > 0 ? [`lost with ${lostWith.join(" or ")}`] : []),
+  ].join("; ");
+}
+
+function describeLoss(loss: RackLoss, kind: ReportKind): string {
+  if (loss.dataLost === loss.groups) return `Losing ${loss.rack} would lose ${totalsText(loss, kind)}`;
+  const data = loss.dataLost === 0 ? "no data" : `the data of ${loss.dataLost}`;
+  return `Losing ${loss.rack} would stop writes to ${totalsText(loss, kind)}, and lose ${data}`;
 }

@@ -1,55 +1,72 @@
-import type { BlockVerdict } from "../../protocol/placement.ts";
+import { levelNoun } from "../../placement/domains.ts";
+import { parseHostList } from "../../placement/host-list.ts";
+import { judgeHosts } from "../../placement/judge-hosts.ts";
 import { EXIT, type ExitCode, parse, wholeNumber } from "../command.ts";
-import { hostsFrom } from "../input.ts";
-import { count, print, printJson, tellOfDoubts } from "../output.ts";
+import { entriesFrom } from "../input.ts";
+import { LEVEL_HELP, LEVEL_OPTION, levelFrom } from "../level.ts";
+import { count, print, printJson, warnOfUnknownAndStale } from "../output.ts";
 import { PROVIDER_HELP, PROVIDER_OPTIONS, racksProvider } from "../racks-provider.ts";
 
 export const help = `Examples:
-  rackmap spread --quorum zk1:2181,zk2:2181,zk3:2181
+  rackmap spread --quorum zk1:2181,zk2:2181,zk3:2181/hbase
+  rackmap spread --quorum --level site 1@c1:9093,2@c2:9093,3@c3:9093
   rackmap spread --min-racks 3 < brokers
 
 Usage: rackmap spread HOST...
 Do these hosts span enough racks? Names and addresses of one machine count once, and an unknown host fails.
 
-  --min-racks N    How many racks (default: 2)
-  --quorum         A majority must also outlive the loss of any one rack
+  --min-racks N    How many racks, or domains of the level (default: 2)
+  --quorum         A majority must also outlive the loss of any one. Each port of a machine is a voter
+${LEVEL_HELP}
 ${PROVIDER_HELP}`;
 
 export async function run(args: string[]): Promise<ExitCode> {
   const { values, positionals } = parse(args, {
     ...PROVIDER_OPTIONS,
+    ...LEVEL_OPTION,
     "min-racks": { type: "string", default: "2" },
     quorum: { type: "boolean" },
   });
   const required = wholeNumber("min-racks", values["min-racks"], 1);
+  const level = levelFrom(values.level);
   const provider = await racksProvider(values);
-  const { blocks, stale } = await provider.placement({
-    blocks: [{ name: "hosts", hosts: await hostsFrom(positionals) }],
-  });
-  const { racks, copies, unknown } = blocks[0] as BlockVerdict;
+  const listed = await entriesFrom(positionals, parseHostList);
+  const locationOf = await provider.locate([...new Set(listed.map(({ name }) => name))]);
 
-  const placed = copies.reduce((sum, hosts) => sum + hosts, 0);
-  const hosts = placed + unknown.length;
-  const majority = Math.floor(hosts / 2) + 1;
-  const quorumLostWith = racks.filter((_, index) => placed - (copies[index] as number) < majority);
+  const quorum = judgeHosts(listed, locationOf, { level, needs: "majority" });
+  const { members, domains, unknown } = values.quorum
+    ? quorum
+    : judgeHosts(listed, locationOf, { level, needs: "any" });
+  const noun = levelNoun(level);
   const faults = [
-    racks.length < required && `${count(required, "rack")} required`,
+    domains.length < required && `${count(required, noun)} required`,
     values.quorum &&
-      quorumLostWith.length > 0 &&
-      `losing ${quorumLostWith.join(" or ")} leaves no majority of ${majority}`,
+      quorum.lostWith.length > 0 &&
+      `losing ${quorum.lostWith.join(" or ")} leaves no majority of ${quorum.needed}`,
     unknown.length > 0 && `${unknown.length} unknown`,
   ].filter((fault) => typeof fault === "string");
   const ok = faults.length === 0;
 
+  const { stale } = provider;
   if (values.json) {
-    printJson({ ok, hosts, racks, copies, required, quorumLostWith, unknown, stale });
+    const [racks, copies] = [domains.map(({ name }) => name), domains.map(({ hosts }) => hosts.length)];
+    printJson({
+      ok,
+      hosts: members,
+      racks,
+      copies,
+      required,
+      quorumLostWith: quorum.lostWith,
+      unknown,
+      stale,
+    });
   } else {
-    const summary = [`${count(hosts, "host")} on ${count(racks.length, "rack")}`, ...faults].join("; ");
+    const summary = [`${count(members, "host")} on ${count(domains.length, noun)}`, ...faults].join("; ");
     print([
-      ...racks.map((rack, index) => [rack, String(copies[index])]),
+      ...domains.map(({ name, hosts }) => [name, String(hosts.length)]),
       `${ok ? "OK" : "FAILED"}: ${summary}`,
     ]);
   }
-  tellOfDoubts({ unknown, stale });
+  warnOfUnknownAndStale({ unknown, stale });
   return ok ? EXIT.fine : EXIT.checkFailed;
 }

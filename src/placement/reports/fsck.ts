@@ -1,62 +1,161 @@
+import { detached } from "../../topology/detached.ts";
+import { MIB } from "../../topology/limits.ts";
 import { quote } from "../../topology/map-error.ts";
-import type { ReportedBlock } from "../audit.ts";
-import { ERASURE_CODING, erasureCoded, replicated } from "../policies.ts";
-
-/** The report cannot be trusted to show every block and where it is. */
-export class ReportError extends Error {}
+import { type Layout, replicated } from "../groups.ts";
+import type { Host } from "../hosts.ts";
+import {
+  type BlockLine,
+  blockNameIn,
+  type FileDetails,
+  parseBlockLine,
+  parseFileLine,
+  parseReplica,
+} from "./fsck-lines.ts";
+import { FsckScanner, GAVE_UP, LOOKAHEAD_BYTES } from "./fsck-scanner.ts";
+import {
+  NEWLINE,
+  type ReadOptions,
+  ReportError,
+  type ReportedGroup,
+  type ReportKind,
+  type ReportReader,
+} from "./report.ts";
 
 const HOW = "make it with: hdfs fsck / -files -blocks -locations";
-const MAX_LINE_LENGTH = 1024 * 1024;
-const FILE =
-  /^(\/.*) \d+ bytes, (?:replicated: replication=(\d+), |erasure-coded: policy=(\S+), )?(\d+) block\(s\)(?::|, OPENFORWRITE:)/s;
-const BLOCK =
-  /^\d+\. (?:\S+:)?(blk_-?\d+(?:_\d+)?)\S* .*?len=(\d+)(?: MISSING!)?(?: \w*repl=(\d+))? *(?:\[(.*)\])?$/;
-/** With -locations, and with -racks. Either may start with an internal block's id and end with a state. */
-const REPLICA =
-  /^(?:blk_(-?\d+):)?(?:DatanodeInfoWithStorage\[([^,]+):\d+,.*\]|(?:\S*\/)?([^\s/]+):\d+)(?:\(ud=[^)]*\))?(?:\(([A-Z_ ]+)\))?$/;
-const GONE_STATES = new Set(["DECOMMISSIONED", "CORRUPT", "EXCESS"]);
-/** The low bits of an internal block's id are its place in the group. */
-const INDEX_BITS = 15n;
+const RETURN = 0x0d;
+const SLASH = 0x2f;
+const decoder = new TextDecoder();
 
-interface File {
-  readonly path: string;
-  readonly erasureCoding: string | undefined;
+/** What each state that -replicaDetails and -maintenance show says of a replica. */
+const STATES: Readonly<Record<string, { isCountedLive: boolean; serves: "yes" | "no" | "not now" }>> = {
+  LIVE: { isCountedLive: true, serves: "yes" },
+  STALE_BLOCK_CONTENT: { isCountedLive: true, serves: "yes" },
+  // The node has missed its heartbeats, and is taken for dead only after ten minutes.
+  STALE_NODE: { isCountedLive: true, serves: "not now" },
+  DECOMMISSIONING: { isCountedLive: false, serves: "yes" },
+  "ENTERING MAINTENANCE": { isCountedLive: false, serves: "yes" },
+};
+/** DECOMMISSIONED, IN MAINTENANCE, CORRUPT, EXCESS, and any state that a later Hadoop adds. */
+const GONE = { isCountedLive: false, serves: "no" } as const;
+
+/** The output of `hdfs fsck -files -blocks -locations`, from Hadoop 2 or 3. */
+export const fsck: ReportKind = {
+  open: (options) => new FsckReader(options),
+  maxLineBytes: MIB,
+  needsBrokers: false,
+  hasBytes: true,
+  defaultPolicy: "default",
+  groupNoun: "block",
+  parentNoun: "file",
+  fullName: (path, block) => `${path} ${block}`,
+  doubtAdvice:
+    "some replicas are not live, and the report does not say which; add -replicaDetails -maintenance to fsck",
+};
+
+// Few names are ever asked for, so a file and a block hold only where their lines are.
+
+class File {
+  readonly details: FileDetails;
   replication: number | undefined;
+  blocksLeft: number;
+  readonly #text: Uint8Array;
+  readonly #lineStart: number;
+  #name: string | undefined;
+
+  constructor(details: FileDetails, text: Uint8Array, lineStart: number) {
+    this.details = details;
+    this.replication = details.replication;
+    this.blocksLeft = details.blocks;
+    this.#text = text;
+    this.#lineStart = lineStart;
+  }
+
+  get name(): string {
+    return this.readName();
+  }
+
+  readName(): string {
+    this.#name ??= parseFileLine(lineAt(this.#text, this.#lineStart))?.path as string;
+    return this.#name;
+  }
+
+  layoutOf(length: number, live: number): Layout {
+    return this.details.layoutAtLength?.(length) ?? replicated(this.replication ?? live);
+  }
 }
 
-/** Reads the output of `hdfs fsck -files -blocks -locations`, from Hadoop 2 or 3, a piece at a time. */
-export class FsckReader {
-  #unfinished = "";
+class Block implements ReportedGroup {
+  readonly parent: File;
+  readonly bytes: number;
+  readonly layout: Layout;
+  readonly members: readonly Host[];
+  pieces: readonly number[] | undefined;
+  unsure = 0;
+  readonly #text: Uint8Array;
+  readonly #lineStart: number;
+
+  constructor(file: File, bytes: number, live: number, members: Host[], text: Uint8Array, lineStart: number) {
+    this.parent = file;
+    this.bytes = bytes;
+    this.layout = file.layoutOf(bytes, live);
+    this.members = members;
+    this.#text = text;
+    this.#lineStart = lineStart;
+  }
+
+  get name(): string {
+    return blockNameIn(lineAt(this.#text, this.#lineStart)) as string;
+  }
+}
+
+class FsckReader implements ReportReader {
+  readonly #options: ReadOptions;
+  readonly #scanner: FsckScanner;
   #lineNumber = 0;
   #file: File | undefined;
-  #blocksLeftInFile = 0;
+  /** The line before was a block's with no locations. This one shows whether it was wrapped. */
+  #lacksLocations = false;
   #blocksRead = 0;
   #blocksCounted: number | undefined;
+  #openBlocksLeftOut = 0;
   #racks: number | undefined;
+  /** Unlike the summary's count, it leaves out racks whose nodes are all decommissioned. */
+  #racksInService: number | undefined;
   #hasEnded = false;
 
-  /** The blocks that this much more of the text completes. */
-  read(text: string): ReportedBlock[] {
-    const lines = (this.#unfinished + text).split("\n");
-    this.#unfinished = lines.pop() as string;
-    if (this.#unfinished.length > MAX_LINE_LENGTH)
-      throw new ReportError(`this is not an fsck report; ${HOW}`);
-    const blocks: ReportedBlock[] = [];
-    for (const line of lines) {
+  constructor(options: ReadOptions) {
+    this.#options = options;
+    this.#scanner = new FsckScanner(options.hosts);
+  }
+
+  get racks(): number | undefined {
+    return this.#racksInService ?? this.#racks;
+  }
+
+  get caveat(): string | undefined {
+    if (this.#openBlocksLeftOut === 0) return undefined;
+    return `the report leaves out ${this.#openBlocksLeftOut} blocks of open files; add -openforwrite to fsck`;
+  }
+
+  read(text: Uint8Array): ReportedGroup[] {
+    const view = new DataView(text.buffer, text.byteOffset, text.length);
+    const scannable = text.subarray(0, Math.max(0, text.length - LOOKAHEAD_BYTES)).lastIndexOf(NEWLINE) + 1;
+    const blocks: Block[] = [];
+    for (let at = 0; at < text.length; ) {
       this.#lineNumber++;
-      const block = this.#readLine(line.trim());
-      if (block) blocks.push(block);
+      const next = at < scannable && !this.#lacksLocations ? this.#scanLine(text, view, at, blocks) : GAVE_UP;
+      if (next === GAVE_UP) this.#parseLine(text, at, blocks);
+      at = next === GAVE_UP ? text.indexOf(NEWLINE, at) + 1 : next;
     }
+    // The file's next blocks may come when this text is gone.
+    this.#file?.readName();
     return blocks;
   }
 
-  /** Gives the NameNode's count of racks, or throws unless the report was whole. */
-  finish(): { racks: number } {
-    const isStarted = this.#file !== undefined || this.#blocksCounted !== undefined;
-    this.#readSummary(this.#unfinished.trim());
+  finish(): ReportedGroup[] {
     if (!this.#hasEnded || this.#racks === undefined || this.#blocksCounted === undefined) {
       throw new ReportError(
-        isStarted
+        this.#file !== undefined || this.#blocksCounted !== undefined
           ? "the report is cut off: it lacks fsck's closing lines"
           : `this is not a report as fsck writes it, in UTF-8 and with nothing before its lines; ${HOW}`,
       );
@@ -66,72 +165,111 @@ export class FsckReader {
         `the report counts ${this.#blocksCounted} blocks but lists ${this.#blocksRead}; ${HOW}`,
       );
     }
-    return { racks: this.#racks };
+    return [];
   }
 
-  #readLine(line: string): ReportedBlock | undefined {
-    if (line === "") return undefined;
-    if (/^\d+\. /.test(line)) return this.#readBlock(line);
-    const file = FILE.exec(line);
-    if (file) {
-      if (this.#hasEnded) throw this.#error("a second report begins here; audit one at a time");
-      const [, path = "", replication, erasureCoding, blocks] = file;
-      this.#blocksLeftInFile = Number(blocks);
-      if (erasureCoding && !ERASURE_CODING.test(erasureCoding))
-        throw this.#error(`unknown policy ${quote(erasureCoding)}`);
-      this.#file = {
-        path,
-        erasureCoding,
-        replication: replication === undefined ? undefined : Number(replication),
-      };
+  /** Returns where the next line starts, or GAVE_UP. */
+  #scanLine(text: Uint8Array, view: DataView, start: number, blocks: Block[]): number {
+    const scanner = this.#scanner;
+    const first = view.getUint8(start);
+    if (first === NEWLINE) return start + 1;
+    if (first === RETURN && view.getUint8(start + 1) === NEWLINE) return start + 2;
+    if (first === SLASH) {
+      const next = scanner.scanPath(view, start);
+      if (next !== GAVE_UP && scanner.details) this.#startFile(scanner.details, text, start);
+      return next;
     }
-    // Hadoop 2 gives a file's replication only where a block falls short of it.
-    if (this.#file && this.#file.replication === undefined) {
-      const target = /\. Target Replicas is (\d+) but found/.exec(line)?.[1];
-      if (target) this.#file.replication = Number(target);
-    }
-    if (!file) this.#readSummary(line);
-    return undefined;
+    const next = scanner.scanBlock(view, start);
+    if (next === GAVE_UP) return next;
+    const { length, members } = scanner;
+    blocks.push(new Block(this.#countBlock(), length, members.length, members, text, start));
+    return next;
   }
 
-  #readBlock(line: string): ReportedBlock {
-    const [, name, length = "", live, list] = BLOCK.exec(line) ?? [];
+  #parseLine(text: Uint8Array, start: number, blocks: Block[]): void {
+    const line = lineAt(text, start);
+    if (this.#lacksLocations) {
+      this.#lineNumber--;
+      throw this.#error(
+        /^\[/.test(line)
+          ? "the line is wrapped; save the report as fsck writes it"
+          : `the block has no locations; ${HOW}`,
+      );
+    }
+    if (/^\d+\. /.test(line)) {
+      const block = parseBlockLine(line);
+      if (!block) throw this.#error("this block's line is cut off, wrapped, or not as fsck writes it");
+      this.#lacksLocations = block.locations === undefined && !block.isMissing;
+      // An open file's last block is listed while it is still empty, but is not counted.
+      const isUncounted = block.isUnderConstruction && this.#file?.blocksLeft === 0 && block.length === 0;
+      if (!isUncounted && !this.#lacksLocations) blocks.push(this.#blockOf(block, text, start));
+      return;
+    }
+    const file = parseFileLine(line);
+    if (file) this.#startFile(file.details, text, start);
+    else this.#readSummary(line);
+    this.#readComplaints(line);
+  }
+
+  #startFile(details: FileDetails, text: Uint8Array, lineStart: number): void {
+    if (this.#hasEnded) throw this.#error("a second report begins here; check one at a time");
+    if (details.erasureCoding && !details.layoutAtLength)
+      throw this.#error(`unknown policy ${quote(details.erasureCoding)}`);
+    this.#file = new File(details, text, lineStart);
+  }
+
+  /** Returns the file that the next block belongs to. */
+  #countBlock(): File {
     const file = this.#file;
-    if (name === undefined || !file)
-      throw this.#error("this block's line is cut off, or is not as fsck writes it");
-    // It would otherwise be judged by another file's replication.
-    if (this.#blocksLeftInFile-- === 0)
-      throw this.#error("the line that names this block's file is missing or damaged");
-    if (list === undefined && !line.includes(" MISSING!"))
-      throw this.#error(`the block has no locations; ${HOW}`);
-
-    const replicas: { host: string; id: number }[] = [];
-    let hasStates = false;
-    for (const entry of list ? list.split(", ") : []) {
-      const [, internalId, address, rackedAddress, state] = REPLICA.exec(entry) ?? [];
-      const host = address ?? rackedAddress;
-      if (host === undefined) throw this.#error(`cannot read the location ${quote(entry)}`);
-      hasStates ||= state !== undefined;
-      const id = internalId === undefined ? replicas.length : Number(BigInt(internalId) & INDEX_BITS);
-      if (state === undefined || !GONE_STATES.has(state)) replicas.push({ host, id });
-    }
+    // The block would otherwise be judged by another file's replication.
+    if (!file || file.blocksLeft-- === 0)
+      throw this.#error("the line that names this block's file is missing, wrapped or damaged");
     this.#blocksRead++;
-    return {
-      file,
-      name,
-      bytes: Number(length),
-      layout: file.erasureCoding
-        ? erasureCoded(file.erasureCoding, BigInt(length))
-        : replicated(file.replication ?? Number(live ?? 1)),
-      replicas,
-      live: hasStates || live === undefined ? replicas.length : Number(live),
-    };
+    return file;
+  }
+
+  #blockOf({ length, live, locations = [] }: BlockLine, text: Uint8Array, lineStart: number): Block {
+    const { hosts, inSyncOnly } = this.#options;
+    const [members, pieces]: [Host[], number[]] = [[], []];
+    const labelledLive = new Set<number>();
+    let unlabelled = 0;
+    for (const [index, location] of locations.entries()) {
+      const replica = parseReplica(location);
+      if (!replica) throw this.#error(`cannot read the location ${quote(location)}`);
+      const { piece = index, state } = replica;
+      const { isCountedLive, serves } = STATES[state ?? "LIVE"] ?? GONE;
+      if (state === undefined) unlabelled++;
+      else if (isCountedLive) labelledLive.add(piece);
+      if (serves === "no") continue;
+      const host = hosts.add(detached(replica.host));
+      if (serves === "not now" && inSyncOnly) continue;
+      members.push(host);
+      pieces.push(piece);
+    }
+    const block = new Block(this.#countBlock(), length, live ?? 1, members, text, lineStart);
+    if (new Set(pieces).size < pieces.length) block.pieces = pieces;
+    // Without -maintenance, a replica in maintenance is labelled LIVE, and only the count shows it.
+    if (live !== undefined) block.unsure = Math.max(0, unlabelled + labelledLive.size - live);
+    return block;
+  }
+
+  /** What fsck says of a block that it finds fault with, on its file's line or after it. */
+  #readComplaints(line: string): void {
+    // Hadoop 2 gives a file's replication only where a block falls short of it.
+    const target = /\. Target Replicas is (\d+) but found/.exec(line)?.[1];
+    if (target && this.#file) this.#file.replication ??= Number(target);
+    const racks = / more rack\(s\)\. Total number of racks in the cluster: (\d+)$/.exec(line)?.[1];
+    if (racks) this.#racksInService = Number(racks);
   }
 
   #readSummary(line: string): void {
     const blocks = /^Total block(?:s| groups) \(validated\):\s*(\d+)/.exec(line)?.[1];
+    const openBlocks = /^Total block.* \(Total open file block(?:s| groups) \(not validated\): (\d+)/.exec(
+      line,
+    )?.[1];
     const racks = /^Number of racks:\s*(\d+)/.exec(line)?.[1];
     if (blocks) this.#blocksCounted = (this.#blocksCounted ?? 0) + Number(blocks);
+    if (openBlocks) this.#openBlocksLeftOut += Number(openBlocks);
     if (racks) this.#racks = Number(racks);
     if (/^The filesystem under path '.*' is (?:HEALTHY|CORRUPT)$/.test(line)) this.#hasEnded = true;
     if (/^Fsck on path '.*' FAILED$|^Path '.*' does not exist$/.test(line))
@@ -141,4 +279,8 @@ export class FsckReader {
   #error(problem: string): ReportError {
     return new ReportError(`line ${this.#lineNumber}: ${problem}`);
   }
+}
+
+function lineAt(text: Uint8Array, start: number): string {
+  return decoder.decode(text.subarray(start, text.indexOf(NEWLINE, start))).trim();
 }

@@ -1,0 +1,11 @@
+import { LEVEL_CHOICES, type Level, parseLevel } from "../placement/domains.ts";
+import { CommandError } from "./command.ts";
+
+export const LEVEL_OPTION = { level: { type: "string" } } as const;
+export const LEVEL_HELP = `  --level L        What fails together: ${LEVEL_CHOICES} (default: rack)`;
+
+export function levelFrom(text = "rack"): Level {
+  const level = parseLevel(text);
+  if (level === undefined) throw new CommandError(`--level must be ${LEVEL_CHOICES}`);
+  return level;
+}

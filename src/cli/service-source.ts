@@ -1,0 +1,76 @@
+import { RackmapClient } from "../client/client.ts";
+import { RackmapError } from "../client/error.ts";
+import type { Location } from "../placement/hosts.ts";
+import { CommandError } from "./command.ts";
+import { nodeFetch } from "./node-fetch.ts";
+import type { Answers, RacksSource, ResolveOptions } from "./racks-source.ts";
+
+const HOSTS_PER_REQUEST = 10_000;
+
+export function serviceClient(url = process.env.RACKMAP_URL, otherwise = ""): RackmapClient {
+  if (!url) throw new CommandError(`name the service with --url or RACKMAP_URL${otherwise}`);
+  try {
+    return new RackmapClient({ url, token: process.env.RACKMAP_TOKEN?.trim(), fetch: nodeFetch });
+  } catch (error) {
+    throw new CommandError((error as Error).message);
+  }
+}
+
+export function serviceSource(url: string | undefined, waitSeconds: number | undefined): RacksSource {
+  const client = serviceClient(url, ", or a map file with --map");
+
+  /** The client gives no racks if any host fails, so the others are asked about again. */
+  async function resolveSome(hosts: readonly string[]): Promise<Answers> {
+    try {
+      return await client.resolve(hosts, { waitSeconds });
+    } catch (error) {
+      if (!(error instanceof RackmapError) || !error.problem?.failed) throw error;
+      const failed = new Set(error.problem.failed);
+      const others = hosts.filter((host) => !failed.has(host));
+      const { racks, unknown, stale } = await client.resolve(others, { waitSeconds });
+      let next = 0;
+      const aligned = hosts.map((host) => (failed.has(host) ? null : (racks[next++] as string)));
+      return { racks: aligned, unknown, stale, failure: error.problem };
+    }
+  }
+
+  return {
+    async resolve(hosts: readonly string[], { onProgress }: ResolveOptions = {}) {
+      const parts: Answers[] = [];
+      for (const some of inRequests(hosts)) {
+        onProgress?.(parts.length * HOSTS_PER_REQUEST);
+        parts.push(await resolveSome(some));
+      }
+      const allOf = (list: (part: Answers) => string[]): string[] => [...new Set(parts.flatMap(list))];
+      const failure = parts.find((part) => part.failure)?.failure;
+      return {
+        racks: parts.flatMap(({ racks }) => racks),
+        unknown: allOf(({ unknown }) => unknown),
+        stale: allOf(({ stale }) => stale),
+        failure: failure && { ...failure, failed: allOf((part) => part.failure?.failed ?? []) },
+      };
+    },
+
+    async locate(hosts) {
+      const blocks = inRequests(hosts).map((some) => ({ name: "hosts", hosts: some }));
+      const reply = await client.placement({ locate: true, blocks }, { waitSeconds });
+      const locations = reply.blocks.flatMap((block) => block.locations ?? []);
+      if (locations.length !== hosts.length)
+        throw new RackmapError("bad-reply", "the service did not say where each host is");
+      const byName = new Map(hosts.map((host, index) => [host, locations[index]]));
+      return { locationOf: (name) => byName.get(name) as Location, stale: reply.stale };
+    },
+
+    map: () =>
+      client.map({ waitSeconds }).catch((error) => {
+        if (error instanceof RackmapError && error.problem?.status === 404) return undefined;
+        throw error;
+      }),
+  };
+}
+
+function inRequests(hosts: readonly string[]): string[][] {
+  return Array.from({ length: Math.ceil(hosts.length / HOSTS_PER_REQUEST) }, (_, index) =>
+    hosts.slice(index * HOSTS_PER_REQUEST, (index + 1) * HOSTS_PER_REQUEST),
+  );
+}

@@ -1,0 +1,79 @@
+// The grammar of the lines that `hdfs fsck -files -blocks -locations` writes, in Hadoop 2 and 3.
+import { ERASURE_CODING, erasureCoded, type Layout } from "../groups.ts";
+
+const FILE =
+  /^(\/.*) \d+ bytes, (?:replicated: replication=(\d+), |erasure-coded: policy=(\S+), )?(\d+) block\(s\)(?::|, OPENFORWRITE:)/s;
+const BLOCK_NAME = /^\d+\. \S*?(blk_-?\d{1,19}(?:_\d{1,19})?)(?![\d_])/;
+const BLOCK_DETAILS = /^ len=(\d{1,19})( MISSING!)?(?: (\w*)repl=(\d+))? *(?:\[(.*)\])?$/;
+/** With -locations, and with -racks. Either may start with an internal block's id and end with a state. */
+const REPLICA =
+  /^(?:blk_-(\d{4,19}):)?(?:DatanodeInfoWithStorage\[([^\s,/]+):\d+,\S*\]|(?:\S*\/)?([^\s,/]+):\d+)(?:\(ud=[^()]*\))?(?:\(([A-Z_ ]+)\))?$/;
+
+/** What a file's line says, apart from its path and size. */
+export interface FileDetails {
+  readonly blocks: number;
+  /** Hadoop 2 does not give it. */
+  readonly replication: number | undefined;
+  readonly erasureCoding: string | undefined;
+  /** Undefined for a replicated file, and for a policy whose name does not give its shape. */
+  readonly layoutAtLength: ((length: number) => Layout) | undefined;
+}
+
+export interface BlockLine {
+  readonly length: number;
+  readonly isMissing: boolean;
+  readonly isUnderConstruction: boolean;
+  /** The NameNode's count of sound replicas, or of distinct sound internal blocks. */
+  readonly live: number | undefined;
+  readonly locations: string[] | undefined;
+}
+
+export interface Replica {
+  readonly host: string;
+  /** Which internal block of an erasure-coded group it is. */
+  readonly piece: number | undefined;
+  /** Given with -replicaDetails. */
+  readonly state: string | undefined;
+}
+
+export function parseFileLine(line: string): { path: string; details: FileDetails } | undefined {
+  const [, path, replication, erasureCoding, blocks] = FILE.exec(line) ?? [];
+  if (path === undefined) return undefined;
+  const details = {
+    blocks: Number(blocks),
+    replication: replication === undefined ? undefined : Number(replication),
+    erasureCoding,
+    layoutAtLength:
+      erasureCoding && ERASURE_CODING.test(erasureCoding) ? erasureCoded(erasureCoding) : undefined,
+  };
+  return { path, details };
+}
+
+export function blockNameIn(line: string): string | undefined {
+  return BLOCK_NAME.exec(line)?.[1];
+}
+
+export function parseBlockLine(line: string): BlockLine | undefined {
+  const details = blockNameIn(line) && BLOCK_DETAILS.exec(line.slice(Math.max(0, line.indexOf(" len="))));
+  if (!details) return undefined;
+  const [, length, missing, liveLabel, live, list] = details;
+  return {
+    length: Number(length),
+    isMissing: missing !== undefined,
+    isUnderConstruction: liveLabel === "Expected_",
+    live: live === undefined ? undefined : Number(live),
+    locations: list === "" ? [] : list?.split(", "),
+  };
+}
+
+export function parseReplica(location: string): Replica | undefined {
+  const [, id, address, rackedAddress, state] = REPLICA.exec(location) ?? [];
+  const host = address ?? rackedAddress;
+  if (host === undefined) return undefined;
+  return { host, piece: id === undefined ? undefined : pieceOf(Number(id.slice(-4))), state };
+}
+
+/** An internal block's place in its group is the low four bits of its negative id, which its last four digits fix. */
+export function pieceOf(lastFourDigits: number): number {
+  return -lastFourDigits & 15;
+}

@@ -1,0 +1,250 @@
+import { ABSENT, ByteIndex, MAX_KEY_BYTES } from "../../topology/byte-index.ts";
+import type { Host, HostTable } from "../hosts.ts";
+import { type FileDetails, parseFileLine, parseReplica, pieceOf } from "./fsck-lines.ts";
+import { NEWLINE } from "./report.ts";
+
+/** The line is not of the usual form. */
+export const GAVE_UP = -1;
+/** The scanner may read this far past the end of a line. */
+export const LOOKAHEAD_BYTES = 32;
+const MAX_REMEMBERED_BYTES = 4 * 1024 * 1024;
+const MAX_DIGITS = 19;
+const decoder = new TextDecoder();
+
+const RETURN = 0x0d;
+const SPACE = 0x20;
+const COMMA = 0x2c;
+const MINUS = 0x2d;
+const SLASH = 0x2f;
+const ZERO = 0x30;
+const COLON = 0x3a;
+const OPEN = 0x5b;
+const CLOSE = 0x5d;
+const UNDERSCORE = 0x5f;
+
+// Fixed text is compared four or eight bytes at a time. Eight ASCII bytes are never NaN as a float.
+const viewOf = (text: string): DataView => new DataView(new TextEncoder().encode(text).buffer);
+const two = (text: string): number => viewOf(text).getInt16(0, true);
+const four = (text: string): number => viewOf(text).getInt32(0, true);
+const eight = (text: string): number => viewOf(text).getFloat64(0, true);
+const [DOT_SPACE, SPACE_B, SPACE_LT] = [two(". "), two(" b"), two(" <")];
+const [BLK, LEN, YTES, DIR, EPL] = [four("blk_"), four("len="), four("ytes"), four("dir>"), four("epl=")];
+const [SPACE_R, LIVE_R, LIV, IVE] = [two(" r"), eight(" Live_re"), four("](LI"), four("IVE)")];
+const [DATANODE, INFO_WITH, STORAGE] = [eight("Datanode"), eight("InfoWith"), eight("Storage[")];
+
+/**
+ * Reads the usual lines of a report from their bytes, ten times as fast as their grammar can be matched.
+ * It is no second grammar: it gives up on anything unusual, and asks fsck-lines.ts what each new location
+ * and each new ending of a file's line means. Each method returns where the next line starts, or GAVE_UP.
+ */
+export class FsckScanner {
+  /** Of the last file's line. Undefined after a directory's. */
+  details: FileDetails | undefined;
+  /** Of the last block's line, on which every replica is live and holds a different piece. */
+  length = 0;
+  members: Host[] = [];
+
+  readonly #table: HostTable;
+  readonly #hosts = new SpanCache<Host>();
+  readonly #endings = new SpanCache<FileDetails>();
+
+  constructor(table: HostTable) {
+    this.#table = table;
+  }
+
+  /** `/path 100 bytes, replicated: replication=3, 1 block(s):  OK`, or `/path <dir>`. */
+  scanPath(view: DataView, start: number): number {
+    const comma = findCommaOrControl(view, start);
+    if (comma - start < 7) return GAVE_UP;
+    const [lastTwo, lastFour] = [view.getInt16(comma - 6, true), view.getInt32(comma - 4, true)];
+    if (view.getUint8(comma) !== COMMA) {
+      this.details = undefined;
+      return lastTwo === SPACE_LT && lastFour === DIR ? afterLineEnd(view, comma) : GAVE_UP;
+    }
+    if (lastTwo !== SPACE_B || lastFour !== YTES) return GAVE_UP;
+    const size = startOfDigits(view, comma - 6);
+    if (size === GAVE_UP || view.getUint8(size - 1) !== SPACE) return GAVE_UP;
+
+    const end = findControl(view, comma);
+    this.details = this.#endings.get(view, comma, end) ?? this.#learnEnding(view, comma, end);
+    return this.details ? afterLineEnd(view, end) : GAVE_UP;
+  }
+
+  /** `0. BP-1:blk_1_1 len=100 Live_repl=3  [LOCATION, LOCATION, LOCATION]` */
+  scanBlock(view: DataView, start: number): number {
+    let at = endOfDigits(view, start);
+    if (at === GAVE_UP || view.getInt16(at, true) !== DOT_SPACE) return GAVE_UP;
+    const nameEnd = findSpaceOrControl(view, at + 2);
+    if (!endsInBlockName(view, at + 2, nameEnd)) return GAVE_UP;
+    if (view.getUint8(nameEnd) !== SPACE || view.getInt32(nameEnd + 1, true) !== LEN) return GAVE_UP;
+
+    at = endOfDigits(view, nameEnd + 5);
+    if (at === GAVE_UP) return GAVE_UP;
+    this.length = numberIn(view, nameEnd + 5, at);
+    if (view.getFloat64(at, true) === LIVE_R) at += 7;
+    else if (view.getInt16(at, true) === SPACE_R) at += 2;
+    else return GAVE_UP;
+    if (view.getInt32(at, true) !== EPL) return GAVE_UP;
+
+    const liveStart = at + 4;
+    at = endOfDigits(view, liveStart);
+    if (at === GAVE_UP || at > liveStart + 2) return GAVE_UP;
+    const live = numberIn(view, liveStart, at);
+    while (view.getUint8(at) === SPACE) at++;
+    return view.getUint8(at) === OPEN ? this.#scanLocations(view, at + 1, live) : GAVE_UP;
+  }
+
+  #scanLocations(view: DataView, start: number, live: number): number {
+    const members = new Array<Host>(live);
+    this.members = members;
+    let piecesSeen = 0;
+    for (let index = 0, at = start; index < live; index++) {
+      let piece = index;
+      if (view.getInt32(at, true) === BLK) {
+        const colon = view.getUint8(at + 4) === MINUS ? endOfDigits(view, at + 5) : GAVE_UP;
+        if (colon < at + 9 || view.getUint8(colon) !== COLON) return GAVE_UP;
+        piece = pieceOf(numberIn(view, colon - 4, colon));
+        at = colon + 1;
+      }
+      if (piecesSeen & (1 << piece)) return GAVE_UP;
+      piecesSeen |= 1 << piece;
+
+      const end = this.#scanLocation(view, at, index);
+      if (end === GAVE_UP) return GAVE_UP;
+      if (index === live - 1) return view.getUint8(end) === CLOSE ? afterLineEnd(view, end + 1) : GAVE_UP;
+      if (view.getUint8(end) !== COMMA || view.getUint8(end + 1) !== SPACE) return GAVE_UP;
+      at = end + 2;
+    }
+    return GAVE_UP;
+  }
+
+  /** Sets one of `members`, and returns where the comma or bracket after its location is. */
+  #scanLocation(view: DataView, start: number, index: number): number {
+    let keyStart = start;
+    let keyEnd: number;
+    let end: number;
+    if (
+      view.getFloat64(start, true) === DATANODE &&
+      view.getFloat64(start + 8, true) === INFO_WITH &&
+      view.getFloat64(start + 16, true) === STORAGE
+    ) {
+      // A node has many storages, so only its address is remembered.
+      keyStart += 24;
+      keyEnd = findCommaOrControl(view, keyStart);
+      end = findSpaceOrControl(view, keyEnd) - 1;
+      const isLabelledLive = view.getInt32(end - 7, true) === LIV && view.getInt32(end - 4, true) === IVE;
+      if (end - 1 <= keyEnd || (view.getUint8(end - 1) !== CLOSE && !isLabelledLive)) return GAVE_UP;
+    } else {
+      if (view.getUint8(start) !== SLASH) return GAVE_UP;
+      end = keyEnd = findSpaceOrControl(view, start) - 1;
+    }
+    let host = this.#hosts.get(view, keyStart, keyEnd);
+    if (!host) {
+      const replica = parseReplica(textOf(view, start, end));
+      if (!replica || (replica.state ?? "LIVE") !== "LIVE") return GAVE_UP;
+      host = this.#table.add(replica.host);
+      this.#hosts.set(view, keyStart, keyEnd, host);
+    }
+    this.members[index] = host;
+    return end;
+  }
+
+  #learnEnding(view: DataView, start: number, end: number): FileDetails | undefined {
+    const ending = textOf(view, start, end);
+    const file = ending.endsWith(":  OK") ? parseFileLine(`/ 0 bytes${ending}`) : undefined;
+    if (file?.path !== "/") return undefined;
+    this.#endings.set(view, start, end, file.details);
+    return file.details;
+  }
+}
+
+/** Values by the bytes that they were read from, up to a fixed size. */
+class SpanCache<T> {
+  readonly #index = new ByteIndex();
+  readonly #values: T[] = [];
+
+  get(view: DataView, start: number, end: number): T | undefined {
+    const number = this.#index.find(view, start, end);
+    return number === ABSENT ? undefined : this.#values[number];
+  }
+
+  set(view: DataView, start: number, end: number, value: T): void {
+    if (end - start > MAX_KEY_BYTES || this.#index.byteLength > MAX_REMEMBERED_BYTES) return;
+    this.#values[this.#index.add(view, start, end)] = value;
+  }
+}
+
+function textOf(view: DataView, start: number, end: number): string {
+  return decoder.decode(new Uint8Array(view.buffer, view.byteOffset + start, end - start));
+}
+
+/** Sets the top bit of the first byte in `word` that is less than the byte repeated in `limits`. */
+function marksBelow(word: number, limits: number): number {
+  return (word - limits) & ~word & 0x80808080;
+}
+
+function firstMarked(marks: number): number {
+  return (31 - Math.clz32(marks & -marks)) >> 3;
+}
+
+// Each search stops at the line's end at the latest, since that is a control character.
+
+function findControl(view: DataView, start: number): number {
+  for (let at = start; ; at += 4) {
+    const marks = marksBelow(view.getInt32(at, true), 0x20202020);
+    if (marks !== 0) return at + firstMarked(marks);
+  }
+}
+
+function findSpaceOrControl(view: DataView, start: number): number {
+  for (let at = start; ; at += 4) {
+    const marks = marksBelow(view.getInt32(at, true), 0x21212121);
+    if (marks !== 0) return at + firstMarked(marks);
+  }
+}
+
+function findCommaOrControl(view: DataView, start: number): number {
+  for (let at = start; ; at += 4) {
+    const word = view.getInt32(at, true);
+    const marks = marksBelow(word, 0x20202020) | marksBelow(word ^ 0x2c2c2c2c, 0x01010101);
+    if (marks !== 0) return at + firstMarked(marks);
+  }
+}
+
+function afterLineEnd(view: DataView, end: number): number {
+  const at = view.getUint8(end) === RETURN ? end + 1 : end;
+  return view.getUint8(at) === NEWLINE ? at + 1 : GAVE_UP;
+}
+
+function isDigit(byte: number): boolean {
+  return (byte - ZERO) >>> 0 < 10;
+}
+
+function endOfDigits(view: DataView, start: number): number {
+  let at = start;
+  while (isDigit(view.getUint8(at))) at++;
+  return at === start || at - start > MAX_DIGITS ? GAVE_UP : at;
+}
+
+/** Something other than a digit must come before them. */
+function startOfDigits(view: DataView, end: number): number {
+  let at = end;
+  while (isDigit(view.getUint8(at - 1))) at--;
+  return at === end || end - at > MAX_DIGITS ? GAVE_UP : at;
+}
+
+function numberIn(view: DataView, start: number, end: number): number {
+  let number = 0;
+  for (let at = start; at < end; at++) number = number * 10 + (view.getUint8(at) - ZERO);
+  return number;
+}
+
+/** As in blk_1073741825_1001, or with a negative id. */
+function endsInBlockName(view: DataView, start: number, end: number): boolean {
+  const stamp = startOfDigits(view, end);
+  if (stamp === GAVE_UP || view.getUint8(stamp - 1) !== UNDERSCORE) return false;
+  const id = startOfDigits(view, stamp - 1);
+  if (id === GAVE_UP) return false;
+  const name = id - (view.getUint8(id - 1) === MINUS ? 5 : 4);
+  return name >= start && view.getInt32(name, true) === BLK;
+}

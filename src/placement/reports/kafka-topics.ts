@@ -1,0 +1,199 @@
+import { detached } from "../../topology/detached.ts";
+import { MIB } from "../../topology/limits.ts";
+import { quote } from "../../topology/map-error.ts";
+import { service } from "../groups.ts";
+import type { Host } from "../hosts.ts";
+import { type PlannedPartition, parsePlan, startsPlan } from "./kafka-plan.ts";
+import {
+  type ReadOptions,
+  ReportError,
+  type ReportedGroup,
+  type ReportKind,
+  type ReportReader,
+} from "./report.ts";
+
+const HOW = "make it with: kafka-topics --bootstrap-server HOST:PORT --describe";
+/** A plan is one JSON text, which is parsed whole. */
+const MAX_PLAN_BYTES = 64 * MIB;
+const TOPIC =
+  /^Topic:\s*(\S+)\s+(?:TopicId:\s*\S+\s+)?PartitionCount:\s*(\d+)\s+ReplicationFactor:\s*\d+\s+Configs:(.*)$/;
+const PARTITION =
+  /^Topic:\s*(\S+)\s+(?:TopicId:\s*\S+\s+)?Partition:\s*(\d+)\s+Leader:\s*(none|-?\d+)\s+Replicas:\s*(\d+(?:,\d+)*)\s+Isr:(?:\s*(\d+(?:,\d+)*))?(\s.*)?$/;
+const MIN_ISR = /(?:^|[\s,])min\.insync\.replicas=(\d+)/;
+const LEAVING = /\sRemoving Replicas:\s*(\d+(?:,\d+)*)/;
+const FIELD_NAME = /\b\w+:/g;
+const TOOL_FAILURE = /^(?:Error while executing|Exception in thread)/;
+const decoder = new TextDecoder();
+
+/** The output of `kafka-topics --describe`, or a plan for `kafka-reassign-partitions`. */
+export const kafkaTopics: ReportKind = {
+  open: (options) => new TopicsReader(options),
+  maxLineBytes: MAX_PLAN_BYTES,
+  needsBrokers: true,
+  hasBytes: false,
+  defaultPolicy: "survive-rack-loss",
+  groupNoun: "partition",
+  parentNoun: "topic",
+  fullName: (topic, partition) => `${topic}-${partition}`,
+  doubtAdvice: "a plan does not give min.insync.replicas; give it as --min-isr, or as min-isr in the rules",
+};
+
+interface Topic {
+  readonly name: string;
+  readonly minIsr: number;
+  readonly partitionCount: number;
+  readonly partitionsRead: Set<number>;
+}
+
+class TopicsReader implements ReportReader {
+  readonly #options: ReadOptions;
+  readonly #hostsByBroker = new Map<number, Host>();
+  #lineNumber = 0;
+  #topic: Topic | undefined;
+  #plan: { readonly lines: string[]; length: number } | undefined;
+  #lastLines: [before: string, last: string] = ["", ""];
+
+  constructor(options: ReadOptions) {
+    this.#options = options;
+  }
+
+  read(lines: Uint8Array): ReportedGroup[] {
+    const partitions: ReportedGroup[] = [];
+    for (const untrimmed of decoder.decode(lines).split("\n").slice(0, -1)) {
+      this.#lineNumber++;
+      const line = untrimmed.trim();
+      if (line === "") continue;
+      this.#lastLines = [this.#lastLines[1], line];
+      if (TOOL_FAILURE.test(line)) throw this.#error(`the tool failed: ${quote(line)}`);
+      if (this.#plan || (!this.#topic && startsPlan(line))) this.#readPlanLine(line);
+      else if (line.startsWith("Topic:")) this.#readDescription(line, partitions);
+      // Log lines are passed over. Any line of a topic that is lost among them shows in its count.
+      else if (/\bPartition(?:Count)?:/.test(line))
+        throw this.#error(`something comes before "Topic:"; ${HOW}`);
+    }
+    return partitions;
+  }
+
+  finish(endsInNewline: boolean): ReportedGroup[] {
+    if (this.#plan) return this.#groupsOfPlan(parsePlan(this.#plan.lines));
+    if (!this.#topic) throw new ReportError(`this lists no topics, or is not UTF-8 text; ${HOW}`);
+    this.#endTopic();
+    if (!endsInNewline && !isWholePartition(...this.#lastLines))
+      throw this.#error("the report may be cut off: its last line has no line end");
+    return [];
+  }
+
+  #readPlanLine(line: string): void {
+    this.#plan ??= { lines: [], length: 0 };
+    this.#plan.lines.push(line);
+    this.#plan.length += line.length;
+    if (this.#plan.length > MAX_PLAN_BYTES)
+      throw new ReportError(`a plan may be at most ${MAX_PLAN_BYTES / MIB} MiB`);
+  }
+
+  #readDescription(line: string, partitions: ReportedGroup[]): void {
+    const partition = PARTITION.exec(line);
+    if (partition) {
+      partitions.push(this.#readPartition(partition));
+      return;
+    }
+    const [, name, partitionCount, configs = ""] = TOPIC.exec(line) ?? [];
+    if (name === undefined)
+      throw this.#error("this line is cut off, wrapped, or not as kafka-topics writes it");
+    this.#endTopic();
+    const minIsr = Number(MIN_ISR.exec(configs)?.[1] ?? this.#options.minIsr ?? 1);
+    this.#topic = {
+      name: detached(name),
+      minIsr,
+      partitionCount: Number(partitionCount),
+      partitionsRead: new Set(),
+    };
+  }
+
+  #readPartition([
+    ,
+    name,
+    number = "",
+    leader,
+    replicaList,
+    isrList,
+    rest = "",
+  ]: RegExpExecArray): ReportedGroup {
+    const topic = this.#topic;
+    if (!topic || topic.name !== name)
+      throw this.#error(`the line with this topic's settings is missing; ${HOW}, and no filter`);
+    if (topic.partitionsRead.has(Number(number))) throw this.#error(`partition ${number} is listed twice`);
+    topic.partitionsRead.add(Number(number));
+
+    const replicas = brokersIn(replicaList);
+    if (!this.#options.inSyncOnly) {
+      const leaving = brokersIn(LEAVING.exec(rest)?.[1]);
+      const staying = replicas.filter((id) => !leaving.includes(id));
+      return this.#groupOf(topic, number, staying, staying.length, topic.minIsr);
+    }
+    // A broker that is down is missing from the list of brokers, and is no cause for alarm if it is not in sync.
+    for (const id of replicas) if (this.#options.brokers?.has(id)) this.#hostOf(id);
+    // With no leader, Isr still names the last replica, which is down.
+    const inSync = leader === "none" || leader === "-1" ? [] : brokersIn(isrList);
+    return this.#groupOf(topic, number, inSync, replicas.length, topic.minIsr);
+  }
+
+  #endTopic(): void {
+    if (!this.#topic) return;
+    const { name, partitionCount, partitionsRead } = this.#topic;
+    if (partitionsRead.size === partitionCount) return;
+    throw new ReportError(
+      `the report is cut off or damaged: ${quote(name)} has ${partitionCount} partitions, and ${partitionsRead.size} are listed`,
+    );
+  }
+
+  #groupsOfPlan(plan: ReadonlyMap<string, readonly PlannedPartition[]>): ReportedGroup[] {
+    const { minIsr } = this.#options;
+    return [...plan].flatMap(([name, partitions]) => {
+      const topic = { name };
+      return partitions.map(({ partition, replicas }) => ({
+        ...this.#groupOf(topic, String(partition), replicas, replicas.length, minIsr ?? 1),
+        // Kafka's default is 1, but with three replicas or more the usual setting is 2.
+        unsure: minIsr === undefined && replicas.length >= 3 ? 1 : 0,
+      }));
+    });
+  }
+
+  #groupOf(
+    parent: { readonly name: string },
+    name: string,
+    brokers: readonly number[],
+    replication: number,
+    minIsr: number,
+  ): ReportedGroup {
+    // Kafka asks for no more replicas in sync than a partition has.
+    const layout = service(replication, Math.max(1, Math.min(minIsr, replication)), { keepsData: true });
+    const members = brokers.map((id) => this.#hostOf(id));
+    return { layout, members, pieces: undefined, unsure: 0, parent, name, bytes: 0 };
+  }
+
+  /** A broker that is not listed gets a name that no host can have, and so is unknown. */
+  #hostOf(broker: number): Host {
+    const { hosts, brokers } = this.#options;
+    const host = this.#hostsByBroker.get(broker) ?? hosts.add(brokers?.get(broker) ?? `broker ${broker}`);
+    this.#hostsByBroker.set(broker, host);
+    return host;
+  }
+
+  #error(problem: string): ReportError {
+    return new ReportError(`line ${this.#lineNumber}: ${problem}`);
+  }
+}
+
+function brokersIn(list: string | undefined): number[] {
+  return list === undefined ? [] : [...new Set(list.split(",").map(Number))];
+}
+
+/** A report has no closing line, so one that lacks its last line end must show that nothing else is lacking. */
+function isWholePartition(lineBefore: string, line: string): boolean {
+  const [, , , , replicas, isr, rest = ""] = PARTITION.exec(line) ?? [];
+  if (replicas === undefined) return false;
+  const fieldsAfterIsr = (text = ""): number => text.match(FIELD_NAME)?.length ?? 0;
+  if (fieldsAfterIsr(rest) < fieldsAfterIsr(PARTITION.exec(lineBefore)?.[6])) return false;
+  return rest !== "" || isr?.length === replicas.length;
+}
