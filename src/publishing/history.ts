@@ -5,9 +5,6 @@ import { isSameMap } from "./plan.ts";
 import { KEPT_ENTRIES, type MapRepository } from "./repository.ts";
 import { contentOf, entryOf, type Publication, publicationOf, textOf } from "./stored-format.ts";
 
-/** A stored map that the repository gave, but that cannot be read. */
-export class DamagedMapError extends UnavailableError {}
-
 /** The published maps in a repository. Any failure of the repository is an UnavailableError. */
 export class History {
   readonly #repository: MapRepository;
@@ -36,7 +33,7 @@ export class History {
     const { readWholeMap } = await import("../formats/readers/rackmap.ts");
     const text = await this.text(publication);
     return readWholeMap(text).catch((error: Error) => {
-      throw new DamagedMapError(`the stored map ${publication.version} cannot be read: ${error.message}`);
+      throw new UnavailableError(`the stored map ${publication.version} cannot be read: ${error.message}`);
     });
   }
 

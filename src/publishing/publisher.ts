@@ -3,7 +3,7 @@ import type { ListedSource } from "../mapping/contracts.ts";
 import { UnavailableError } from "../mapping/unavailable-error.ts";
 import { type ChangeCounts, DEFAULT_MAX_CHANGE_PERCENT } from "../topology/changes.ts";
 import { RackMap } from "../topology/rack-map.ts";
-import { DamagedMapError, History } from "./history.ts";
+import { History } from "./history.ts";
 import { isSameMap, planOf } from "./plan.ts";
 import type { MapRepository } from "./repository.ts";
 import type { Publication } from "./stored-format.ts";
@@ -77,8 +77,8 @@ export class Publisher {
     try {
       return await this.history.map(latest, await inService?.());
     } catch (error) {
-      // Otherwise a damaged map could never be replaced.
-      if (accept && error instanceof DamagedMapError) return new RackMap();
+      // Otherwise a stored map that is damaged or lost could never be replaced.
+      if (accept && error instanceof UnavailableError) return new RackMap();
       throw error;
     }
   }
