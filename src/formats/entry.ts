@@ -1,6 +1,13 @@
+import ipaddr from "ipaddr.js";
+import { interfaceKey } from "../topology/host-key.ts";
 import { quote } from "../topology/map-error.ts";
 import type { Place } from "../topology/place.ts";
 import { meansNoRack, rackPath } from "../topology/rack.ts";
+import { isSubnet, subnetKey } from "../topology/subnets.ts";
+
+/** The first address of a /31, /32, /127 or /128 is a host's; that of a wider subnet never is. */
+const POINT_TO_POINT = /^[\d.]+\/3[12]$|\/12[78]$/;
+const LOG_LINE = /^\s*\[?\d{2,4}[-/:]\d\d[-/:]\d\d|\b(?:WARN|WARNING|INFO|ERROR|DEBUG|SLF4J)\b/;
 
 /** What a rack written as a path says of its host. */
 export function placeOf(text: string): Place {
@@ -13,6 +20,22 @@ export function placeOf(text: string): Place {
 export function placeOfValue(value: unknown): Place {
   if (value === null) return null;
   return typeof value === "string" ? placeOf(value) : { fault: "the rack is not a string or null" };
+}
+
+/** Whether a masked address is a subnet's own, rather than an interface's. */
+export function isNetworkAddress(text: string): boolean {
+  if (!text.includes("/") || POINT_TO_POINT.test(text)) return false;
+  return subnetKey(text)?.startsWith(`${interfaceKey(text)}/`) ?? false;
+}
+
+/** A key as Java prints it, which is the only spelling that Hadoop's TableMapping matches. */
+export function javaSpelling(key: string): string {
+  return key.includes(":") && !isSubnet(key) ? ipaddr.parse(key).toNormalizedString() : key;
+}
+
+/** A Java tool's log lines get mixed into its output when standard error is captured too. */
+export function isLogLine(line: string): boolean {
+  return LOG_LINE.test(line);
 }
 
 export function withoutTrailingComment(text: string): string {

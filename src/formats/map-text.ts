@@ -5,14 +5,17 @@ export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 export interface Line {
   readonly number: number;
+  /** No more than its first 16 KiB, which keeps detection quick. */
   readonly text: string;
 }
 
 const BLOCK_BYTES = 64 * 1024;
 const HEAD_LINES = 200;
 const HEAD_LINE_LENGTH = 16 * 1024;
+const MAX_LINE_LENGTH = MIB;
 /** A sheet's first column may be headed "#". */
 const BLANK_OR_COMMENT = /^\s*(?:$|#(?![,;]))/;
+const CONFLICT_MARKER = /^[ \t]*(?:<{7}|>{7}|\|{7})(?:\s|$)/;
 
 /** A file's text, read once and a block at a time, with a look at its start to tell the format by. */
 export class MapText {
@@ -33,10 +36,11 @@ export class MapText {
     let number = 0;
     // A long line is a whole JSON or XML document, of which the start says enough.
     while (this.head.length < HEAD_LINES && this.head.at(-1)?.text.length !== HEAD_LINE_LENGTH) {
-      const { done, value: block } = await this.#unread.next();
+      const { done, value: piece } = await this.#unread.next();
       if (done) return;
-      this.#readForHead.push(block);
-      for (const text of linesOf(block)) {
+      this.#readForHead.push(piece);
+      if (!piece.endsWith("\n") && BLANK_OR_COMMENT.test(piece)) throw lineTooLong();
+      for (const text of piece.endsWith("\n") ? linesOf(piece) : [piece]) {
         number++;
         if (!BLANK_OR_COMMENT.test(text)) this.head.push({ number, text: text.slice(0, HEAD_LINE_LENGTH) });
         if (this.head.length === HEAD_LINES) return;
@@ -44,30 +48,43 @@ export class MapText {
     }
   }
 
-  /** The whole text in blocks of whole lines, each line ending in "\n". */
-  async *blocks(maxBytes = MAX_MAP_BYTES): AsyncGenerator<string> {
+  /** The whole text, for formats that have no lines. A piece may end anywhere. */
+  async *pieces(maxBytes: number): AsyncGenerator<string> {
     this.#maxBytes = maxBytes;
     this.#checkSize();
-    yield* this.#readForHead.splice(0);
+    while (this.#readForHead.length > 0) yield this.#readForHead.shift() as string;
     yield* this.#unread;
   }
 
+  /** The whole text in blocks of whole lines, each line ending in "\n". */
+  async *blocks(maxBytes = MAX_MAP_BYTES): AsyncGenerator<string> {
+    for await (const piece of this.pieces(maxBytes)) {
+      if (!piece.endsWith("\n")) throw lineTooLong();
+      yield piece;
+    }
+  }
+
+  /** Refuses a file that has a merge conflict. */
   async forEachLine(read: (text: string, number: number) => void): Promise<void> {
     let number = 0;
-    for await (const block of this.blocks()) for (const text of linesOf(block)) read(text, ++number);
+    for await (const block of this.blocks()) {
+      refuseConflictIn(block, number + 1);
+      for (const text of linesOf(block)) read(text, ++number);
+    }
   }
 
   async whole(maxBytes: number): Promise<string> {
-    const blocks: string[] = [];
-    for await (const block of this.blocks(maxBytes)) blocks.push(block);
-    return blocks.join("");
+    const pieces: string[] = [];
+    for await (const piece of this.pieces(maxBytes)) pieces.push(piece);
+    return pieces.join("");
   }
 
-  /** Lets go of the input, read or not. */
+  /** Closes the input, read or not. */
   async close(): Promise<void> {
     await this.#unread.return(undefined);
   }
 
+  /** Gives blocks of whole lines, except that a line past the limit comes in parts. */
   async *#decode(chunks: Chunks): AsyncGenerator<string> {
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     let unfinished = "";
@@ -83,6 +100,10 @@ export class MapText {
         const end = Math.max(text.lastIndexOf("\n"), text.slice(0, -1).lastIndexOf("\r")) + 1;
         if (end > 0) yield this.#tidy(unfinished + text.slice(0, end));
         unfinished = end > 0 ? text.slice(end) : unfinished + text;
+        if (unfinished.length > MAX_LINE_LENGTH) {
+          yield this.#tidy(unfinished);
+          unfinished = "";
+        }
       }
     }
     unfinished += decoder.decode();
@@ -107,4 +128,19 @@ export function linesOf(block: string): string[] {
   const lines = block.split("\n");
   lines.pop();
   return lines;
+}
+
+/** Throws if one of the lines is a marker of a merge conflict, since both sides of it would be read. */
+export function refuseConflictIn(lines: string, firstLine: number): void {
+  if (!lines.includes("<<<<<<<") && !lines.includes(">>>>>>>") && !lines.includes("|||||||")) return;
+  const index = lines.split("\n").findIndex((line) => CONFLICT_MARKER.test(line));
+  if (index >= 0) throw mergeConflict(firstLine + index);
+}
+
+export function mergeConflict(line: number): MapError {
+  return new MapError(`line ${line}: the file has a merge conflict's marker; resolve the conflict`);
+}
+
+function lineTooLong(): MapError {
+  return new MapError(`the file has a line of more than ${MAX_LINE_LENGTH / MIB} MiB`);
 }

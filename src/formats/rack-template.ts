@@ -9,6 +9,8 @@ const PLACEHOLDER = /\{([^{}]*)\}/;
 export class RackTemplate {
   /** The names between braces, in order. */
   readonly fields: readonly string[];
+  /** The first of the fields that name the rack itself. Those before it name what holds the rack. */
+  readonly rackField: number;
   /** The text before each field, and after the last. */
   readonly #literals: readonly string[];
   /** Without these fields a host has no rack: the last, and any that is called "rack". */
@@ -21,8 +23,23 @@ export class RackTemplate {
     this.#needed = this.fields.flatMap((field, index) =>
       index === this.fields.length - 1 || field.toLowerCase() === "rack" ? [index] : [],
     );
-    const flaw = this.#flaw();
-    if (flaw) throw new Error(`RACK_PATH ${quote(template)} ${flaw}; write it like /{site}/{rack}`);
+    this.rackField = this.#needed[0] ?? 0;
+    const mistake = this.#mistake();
+    if (mistake) throw new Error(`RACK_PATH ${quote(template)} ${mistake}; write it like /{site}/{rack}`);
+  }
+
+  /** One segment for each field. */
+  static joining(fields: readonly string[]): RackTemplate {
+    return new RackTemplate(fields.map((field) => `/{${field}}`).join(""));
+  }
+
+  get isRackOnly(): boolean {
+    return this.fields.every((field) => field.toLowerCase() === "rack");
+  }
+
+  /** For a template of only {rack}: the place for a whole path, whose slashes stay. */
+  around(rack: string): Place {
+    return placeOf(this.#literals.join(rack.slice(1)));
   }
 
   /** The place for one value of each field. */
@@ -34,7 +51,7 @@ export class RackTemplate {
     return placeOf(this.#literals.map((literal, index) => literal + (segments[index] ?? "")).join(""));
   }
 
-  #flaw(): string | undefined {
+  #mistake(): string | undefined {
     if (this.#literals.some((literal) => /[{}]/.test(literal))) return "has an unmatched brace";
     if (this.fields.length === 0) return "names no {field}";
     if (this.fields.includes("")) return "has empty braces";

@@ -2,9 +2,9 @@ import { MapBuilder } from "../topology/map-builder.ts";
 import { MapError } from "../topology/map-error.ts";
 import type { MapProblem, RackMap } from "../topology/rack-map.ts";
 import { FORMAT_NAMES, type FormatName, READERS } from "./formats.ts";
-import { type Chunks, MapText } from "./map-text.ts";
+import { type Chunks, MapText, refuseConflictIn } from "./map-text.ts";
 import { RackTemplate } from "./rack-template.ts";
-import type { ReaderSettings } from "./reader.ts";
+import type { ReadDetails, ReaderSettings } from "./reader.ts";
 
 export interface ReadOptions {
   /** The RACK_PATH setting. */
@@ -15,18 +15,25 @@ export interface ReadOptions {
   readonly hostColumns?: readonly string[];
 }
 
-/** Quotes nothing: what is not a map may be a page that echoes credentials. */
-const NO_KNOWN_FORMAT =
-  'the file is in no known format: a table has lines such as "dn1 /rack1", ' +
-  "and a CSV file needs a header row with a Host, Name or IP column and a Rack column";
+export interface ReadResult extends ReadDetails {
+  readonly map: RackMap;
+  readonly format: FormatName;
+  /** Problems that only `lint` shows: rackmap reads the file well, but Hadoop or the format's own tool would not. */
+  readonly notes: MapProblem[];
+}
 
-/** Reads a map in any format, told by its content. Throws a MapError if the file is refused. */
-export async function readMap(
-  chunks: Chunks,
-  options: ReadOptions = {},
-): Promise<{ map: RackMap; format: string; notes: MapProblem[] }> {
+/** Quotes nothing: what is not a map may be a page that echoes credentials. */
+const USUAL_ADVICE =
+  'a table has lines such as "dn1 /rack1", and a CSV file starts with headings such as "Host,Rack"; ' +
+  "if it is a map, name its format with MAP_FORMAT or --map-format";
+
+/** Reads a map in any format. Throws a MapError if the file is refused. */
+export async function readMap(chunks: Chunks, options: ReadOptions = {}): Promise<ReadResult> {
+  if (options.format !== undefined && !FORMAT_NAMES.includes(options.format)) {
+    throw new MapError(`the format must be one of ${FORMAT_NAMES.join(", ")}`);
+  }
   const template = options.rackPath === undefined ? undefined : new RackTemplate(options.rackPath);
-  const settings = { template, hostColumns: options.hostColumns };
+  const settings = { template, hostColumns: options.hostColumns, isNamed: options.format !== undefined };
   const text = new MapText(chunks);
   try {
     await text.readHead();
@@ -37,16 +44,19 @@ export async function readMap(
     if (template && !reader.takesTemplate) {
       builder.problems.warn(`RACK_PATH is not used: the ${format} format gives whole racks`);
     }
-    await reader.read(text, builder, settings);
-    return { map: builder.finish(), format, notes: builder.problems.notes };
+    const details = await reader.read(text, builder, settings);
+    return { ...(details ?? {}), map: builder.finish(), format, notes: builder.problems.notes };
   } finally {
     await text.close();
   }
 }
 
-async function detect(text: MapText, settings: ReaderSettings): Promise<FormatName> {
+async function detect({ head }: MapText, settings: ReaderSettings): Promise<FormatName> {
   for (const name of FORMAT_NAMES) {
-    if ((await READERS[name]()).reader.recognises(text.head, settings)) return name;
+    if ((await READERS[name]()).reader.recognises(head, settings)) return name;
   }
-  throw new MapError(NO_KNOWN_FORMAT);
+  for (const { text, number } of head) refuseConflictIn(text, number);
+  let advice: string | undefined;
+  for (const name of FORMAT_NAMES) advice ??= (await READERS[name]()).reader.whatIsMissing?.(head, settings);
+  throw new MapError(`the file is in no known format: ${advice ?? USUAL_ADVICE}`);
 }

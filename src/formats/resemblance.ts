@@ -1,44 +1,52 @@
+// An error page can be a well-formed table ("Not Found") or JSON object. A running service holds a map that loses
+// its hosts, but a first load has no map to compare with, so it needs this check. MAP_FORMAT turns it off.
 import { isAddress } from "../topology/host-key.ts";
-import { rackPath } from "../topology/rack.ts";
 import { entryKey } from "../topology/subnets.ts";
 
-/** What would be an entry's host and rack, if the file were a map. */
-export type Candidate = readonly [host: string, rack: string | null];
+/** What would be an entry's host and rack, if the file were a map. The rack is undefined if it is not text. */
+export type Candidate = readonly [host: string, rack: string | null | undefined];
 
 /** How many of a file's first entries are enough to judge it by. */
 export const SAMPLE_SIZE = 30;
+/** Where hosts are plain words, it takes this many good entries to outweigh a line of prose. */
+const PLAIN_ENTRIES_PER_PROSE = 5;
 
-const MACHINE_NAME = /\d|\w[.:]\w/;
-const CAPITALISED_WORD = /^[A-Z][A-Za-z]*$/;
-const RACK_NAME = /(?<!t)rack(?!s|map)|(?:^|\/)r[-_]?\d/i;
-const WEB_PATH = /log-?in|sign-?in|auth|sso|[?=]|\.[a-z]{2,5}$/i;
-const WORD_OF_A_REPLY =
-  /^(?:code|data|details?|errors?|href|instance|location|message|next|path|redirect|result|status|title|type|ur[il])$/i;
+/** A name with a digit or a domain, or an address. A status code is neither. */
+const MACHINE = /^(?!\d+$).*(?:\d|\w[.:]\w)/;
+const ONE_WORD = /^[\p{L}\d_./%-]+$/u;
+const RACK_NAME = /(?:^|[-_/])r(?:ack|[-_]?\d)/i;
+/** Where a redirect leads: a query, a file or a sign-in page. */
+const WEB_PATH = /\?|\.[a-z]{2,5}$|\/(?:log|sign)[-_]?in\/?$/i;
 
-/**
- * Whether these are hosts and racks. Syntax cannot tell: "Not Found", `{"error": "denied"}` and a line of
- * /etc/hosts are all well formed, and to take one for a map would turn an outage into unknown hosts.
- */
+/** Whether these are hosts and racks, rather than words that happen to come in pairs. */
 export function resemblesMap(candidates: readonly Candidate[]): boolean {
-  const doubtful = candidates.filter((candidate) => !isConvincing(candidate, candidates));
-  const convincing = candidates.length - doubtful.length;
-  const prose = doubtful.filter(([host, rack]) => !MACHINE_NAME.test(host) && !rack?.startsWith("/"));
-  const telltales = doubtful.filter(([host]) => WORD_OF_A_REPLY.test(host));
-  return convincing > 0 && convincing >= prose.length + telltales.length;
+  const entries = candidates.filter((candidate) => isEntry(candidate, candidates));
+  const machines = entries.filter(([host]) => MACHINE.test(host));
+  const prose = candidates.filter((candidate) => !entries.includes(candidate) && isProse(candidate));
+  if (machines.length > 0) return entries.length >= prose.length;
+  return entries.length > 0 && entries.length >= PLAIN_ENTRIES_PER_PROSE * prose.length;
 }
 
-function isConvincing([host, rack]: Candidate, all: readonly Candidate[]): boolean {
+/** Whether a word with no leading slash says that it is a rack, as r1, rack-a and dc1/rack2 do. */
+export function isRackName(word: string): boolean {
+  return RACK_NAME.test(word) && ONE_WORD.test(word);
+}
+
+function isEntry([host, rack]: Candidate, all: readonly Candidate[]): boolean {
   const key = entryKey(host);
-  if (key === undefined || WORD_OF_A_REPLY.test(key)) return false;
-  if (rack === null) return MACHINE_NAME.test(host);
-  const isPath = rack.startsWith("/");
-  if (!isPath && rackPath(rack) === undefined) return false;
-  if (!MACHINE_NAME.test(host)) {
-    const signs = [isPath, RACK_NAME.test(rack), !CAPITALISED_WORD.test(host)];
-    return signs.filter(Boolean).length >= 2 && !WEB_PATH.test(rack);
-  }
-  if (rack.includes("/") || RACK_NAME.test(rack)) return true;
-  // Racks hold several hosts, where /etc/hosts gives each address a name of its own.
+  if (key === undefined || rack === undefined) return false;
+  if (rack === null) return MACHINE.test(host);
+  if (rack.startsWith("/")) return MACHINE.test(host) || !WEB_PATH.test(rack);
+  if (isRackName(rack)) return true;
+  if (!MACHINE.test(host) || !ONE_WORD.test(rack)) return false;
+  // "dn1 east" may be a rack or a state, but a message is seldom two such lines.
+  if (!isAddress(key)) return /[\d/]/.test(rack) || all.length > 1;
+  // /etc/hosts gives each address a name of its own, where a rack has a number or holds several hosts.
   const isShared = rack !== "localhost" && all.some((other) => other[1] === rack && other[0] !== host);
-  return isShared || (!isAddress(key) && /^[a-z][\w-]*\d$/i.test(rack));
+  return isShared || /^\d+$|\//.test(rack);
+}
+
+/** A host with a faulty or missing rack is not prose. */
+function isProse([host, rack]: Candidate): boolean {
+  return !MACHINE.test(host) && rack !== null && rack !== "" && !rack?.startsWith("/");
 }

@@ -3,7 +3,7 @@ import { MapError } from "../topology/map-error.ts";
 import { fallbackRack } from "../topology/rack.ts";
 import { isFault, type RackMap } from "../topology/rack-map.ts";
 import { isSubnet } from "../topology/subnets.ts";
-import { javaSpelling } from "./readers/table.ts";
+import { javaSpelling } from "./entry.ts";
 
 export const MAP_FORMATS = ["table", "csv", "json"] as const;
 export type MapFormat = (typeof MAP_FORMATS)[number];

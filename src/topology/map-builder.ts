@@ -96,6 +96,10 @@ export class MapBuilder {
     this.#machines.claim(this.#putAll(distinct(keys), place, origin), []);
   }
 
+  has(key: string): boolean {
+    return this.#table.slotOf(key) !== ABSENT;
+  }
+
   /** Records that a name and an address, both added already, are one machine. */
   pair(name: string, address: string): void {
     const nameSlot = this.#table.slotOf(name);

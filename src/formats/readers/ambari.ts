@@ -1,12 +1,13 @@
-import { quote } from "../../topology/map-error.ts";
+import { MapError, quote } from "../../topology/map-error.ts";
 import { AlternatingPairs } from "../alternating-pairs.ts";
 import { placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
 import type { Reader } from "../reader.ts";
-import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
+import { isRackName, resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 
 const OUR_SECTION = /^\s*\[\s*network_topology\s*\]/i;
 /** Not "[::1]=/r1". */
 const SECTION = /^\[[^\]]*\]$/;
+const DAMAGED_SECTION = /^\[[^=/]*$|^[^=/]*\]$/;
 /** Python's ConfigParser, which reads this file for Ambari's script, also takes a colon. */
 const ENTRY = /^([^=]*)=(.*)$|^(\S+?)\s*:\s*(\/.*)$|^(\S+)\s*()/;
 
@@ -15,8 +16,10 @@ export const reader: Reader = {
   recognises(head) {
     if (head.some(({ text }) => OUR_SECTION.test(text))) return true;
     const lines = head.slice(0, SAMPLE_SIZE).map(({ text }) => text.trim());
-    const entries = lines.filter((line) => line.includes("="));
-    return entries.length > lines.length / 2 && resemblesMap(entries.map(split));
+    const entries = lines.filter((line) => line.includes("=")).map(split);
+    // With no section, only the racks tell this from any other file of settings.
+    const hasRack = entries.some(([, rack]) => rack.startsWith("/") || isRackName(rack));
+    return hasRack && entries.length > lines.length / 2 && resemblesMap(entries);
   },
 
   async read(text, builder) {
@@ -27,6 +30,10 @@ export const reader: Reader = {
       if (line === "" || /^[#;]/.test(line)) return;
       if (SECTION.test(line)) {
         isInSection = OUR_SECTION.test(line);
+      } else if (DAMAGED_SECTION.test(line)) {
+        throw new MapError(
+          `line ${number}: ${quote(line)} is a damaged heading, so the entries under it are in doubt`,
+        );
       } else if (isInSection) {
         const [host, rack] = split(line);
         pairs.add(host, placeOf(rack), number);

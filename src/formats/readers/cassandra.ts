@@ -1,14 +1,13 @@
-import { Properties, type PropertyNode } from "properties-file/parser";
+import type { PropertyNode } from "properties-file/parser";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/place.ts";
+import { depthStatedIn, type LabelReader, labelReader } from "../cassandra-labels.ts";
 import { unquoted, withoutTrailingComment } from "../entry.ts";
-import { linesOf } from "../map-text.ts";
-import { RackTemplate } from "../rack-template.ts";
+import { linesOf, refuseConflictIn } from "../map-text.ts";
 import type { Reader } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
 
-const DEFAULT_TEMPLATE = new RackTemplate("/{dc}/{rack}");
 /** The host, and "=" or (after an address, which keeps it apart from a log line) a space or a colon. */
 const KEY = /^\s*(?:([\w.\\:[\]/-]+)\s*=\s*|((?:\d+\.){3}\d+)[\s:]+(?=\p{L}\S*:))/u;
 const DC_AND_RACK = /^[^\s=:/][^=:]*:\s*[^\s=:/][^=:]*$/;
@@ -30,16 +29,22 @@ export const reader: Reader = {
     return entries > 0 && entries >= foreign.length;
   },
 
-  async read(text, builder, { template = DEFAULT_TEMPLATE }) {
-    const other = template.fields.find((field) => !/^(?:dc|datacenter|rack)$/i.test(field));
-    if (other !== undefined) {
-      throw new MapError(`RACK_PATH names ${quote(other)}, but a Cassandra file has only {dc} and {rack}`);
-    }
+  async read(text, builder, { template }) {
+    const { Properties } = await import("properties-file/parser");
+    let placeOfLabels: LabelReader | undefined;
     let linesBefore = 0;
     let pending = "";
     const readPending = (): void => {
-      for (const property of propertiesIn(pending, linesBefore)) {
-        readProperty(property, linesBefore + property.startingLineNumber, builder, template);
+      refuseConflictIn(pending, linesBefore + 1);
+      placeOfLabels ??= labelReader(template, depthStatedIn(pending));
+      let properties: PropertyNode[];
+      try {
+        properties = new Properties(pending).getProperties();
+      } catch {
+        throw badEscape(pending, linesBefore);
+      }
+      for (const property of properties) {
+        readProperty(property, linesBefore + property.startingLineNumber, builder, placeOfLabels);
       }
       linesBefore += linesOf(pending).length;
       pending = "";
@@ -62,23 +67,19 @@ function isEntry(line: string): boolean {
   return (isNamedHost || /\d|^default$/.test(name ?? address ?? "")) && DC_AND_RACK.test(value);
 }
 
-function propertiesIn(text: string, linesBefore: number): PropertyNode[] {
-  try {
-    return new Properties(text).getProperties();
-  } catch {
-    // The one thing that Java, too, refuses a whole file for.
-    const index = linesOf(text).findIndex(
-      (line) => !/^\s*[#!]/.test(line) && /\\u(?![\da-fA-F]{4})/.test(line),
-    );
-    throw new MapError(`line ${linesBefore + index + 1}: a \\u escape needs four hexadecimal digits`);
-  }
+/** The one thing for which Java, too, refuses a whole file. */
+function badEscape(text: string, linesBefore: number): MapError {
+  const index = linesOf(text).findIndex(
+    (line) => !/^\s*[#!]/.test(line) && /\\u(?![\da-fA-F]{4})/.test(line),
+  );
+  return new MapError(`line ${linesBefore + index + 1}: a \\u escape needs four hexadecimal digits`);
 }
 
 function readProperty(
   property: PropertyNode,
   line: number,
   builder: MapBuilder,
-  template: RackTemplate,
+  placeOfLabels: LabelReader,
 ): void {
   let host = property.key;
   let value = withoutTrailingComment(property.value);
@@ -96,14 +97,14 @@ function readProperty(
   if (host === "default") {
     builder.problems.warn("default= is no entry: hosts not listed are unknown, and get DEFAULT_RACK", line);
   } else {
-    builder.addWritten(host, placeOfValue(value, template), line);
+    builder.addWritten(host, placeOfValue(value, placeOfLabels), line);
   }
 }
 
-function placeOfValue(value: string, template: RackTemplate): Place {
+function placeOfValue(value: string, placeOfLabels: LabelReader): Place {
   const [dc, rack, ...more] = unquoted(value.trim())
     .split(":")
     .map((part) => part.trim());
   if (!dc || !rack || more.length > 0) return { fault: `${quote(value)} is not of the form DC:RACK` };
-  return template.fill(template.fields.map((field) => (field.toLowerCase() === "rack" ? rack : dc)));
+  return placeOfLabels(dc, rack);
 }

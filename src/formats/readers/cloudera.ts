@@ -5,6 +5,9 @@ import { placeOf } from "../entry.ts";
 import type { Reader } from "../reader.ts";
 
 const NOT_A_TOPOLOGY = "the file is HTML or XML with no <topology> (a login or error page, perhaps)";
+/** The parser holds every open element, and all that it has read of the current tag. */
+const MAX_DEPTH = 64;
+const MAX_TAG_GAP = 256 * 1024;
 
 /** Cloudera Manager's topology.map: a `<topology>` of `<node name rack/>`. */
 export const reader: Reader = {
@@ -15,6 +18,8 @@ export const reader: Reader = {
     const { SAXParser } = await import("sax");
     const parser = new SAXParser(true);
     let hasRoot = false;
+    let depth = 0;
+    let lastTagEnd = 0;
 
     parser.onerror = () => {
       if (!hasRoot) throw new MapError(NOT_A_TOPOLOGY);
@@ -22,6 +27,8 @@ export const reader: Reader = {
     };
     parser.onopentag = ({ name, attributes }) => {
       const line = parser.line + 1;
+      lastTagEnd = parser.position;
+      if (++depth > MAX_DEPTH) throw new MapError(`line ${line}: the XML is nested too deeply`);
       if (!hasRoot) {
         if (localName(name) !== "topology") throw new MapError(NOT_A_TOPOLOGY);
         hasRoot = true;
@@ -32,8 +39,20 @@ export const reader: Reader = {
         builder.problems.warn(`the element ${quote(name)} is not a <node>, and is skipped`, line);
       }
     };
+    parser.onclosetag = () => depth--;
 
-    for await (const block of text.blocks(MAX_TREE_MAP_BYTES)) parser.write(block);
+    for await (const piece of text.pieces(MAX_TREE_MAP_BYTES)) {
+      for (let start = 0; start < piece.length; start += MAX_TAG_GAP) {
+        parser.write(piece.slice(start, start + MAX_TAG_GAP));
+        if (parser.position - lastTagEnd <= MAX_TAG_GAP) continue;
+        const limit = `${MAX_TAG_GAP / 1024} KiB`;
+        throw new MapError(
+          hasRoot
+            ? `line ${parser.line + 1}: the XML has a tag or a gap of more than ${limit}`
+            : NOT_A_TOPOLOGY,
+        );
+      }
+    }
     if (!hasRoot) throw new MapError(NOT_A_TOPOLOGY);
     parser.close();
     pairs.endRun();

@@ -1,10 +1,10 @@
-import { MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
 import { MapError } from "../../topology/map-error.ts";
-import type { Place } from "../../topology/place.ts";
-import { placeOf } from "../entry.ts";
-import { startsAsJson, visitJson } from "../json-text.ts";
+import { placeOfValue } from "../entry.ts";
+import { jsonSource, startsAsJson, visitJson } from "../json-text.ts";
 import type { Reader } from "../reader.ts";
 import { type Candidate, resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
+
+type Member = [host: string, value: unknown, line: number];
 
 /** Stands for an object or an array where a rack belongs. */
 const NESTED = Symbol("nested");
@@ -15,28 +15,26 @@ const WRAPPER = /^\s*\{\s*"hosts"\s*:\s*\{/;
 export const reader: Reader = {
   recognises: startsAsJson,
 
-  async read(text, builder) {
-    const source = await text.whole(MAX_TREE_MAP_BYTES);
-    const sample: Candidate[] = [];
-    const checkSample = (): void => {
-      if (!resemblesMap(sample)) throw new MapError(whyNoMap(sample));
+  async read(text, builder, { isNamed }) {
+    const source = await jsonSource(text);
+    const isWrapped = WRAPPER.test(source);
+    // The first entries wait to be added, so that what is no map is refused without being quoted.
+    let waiting: Member[] | undefined = isNamed ? undefined : [];
+    const add = ([host, value, line]: Member): unknown => builder.addWritten(host, placeOfValue(value), line);
+    const addWaiting = (members: readonly Member[]): void => {
+      refuseIfNoMap(members, isWrapped);
+      members.forEach(add);
+      waiting = undefined;
     };
-    await forEachMember(source, (host, value, line) => {
-      if (sample.length < SAMPLE_SIZE) {
-        sample.push([host, value === null || typeof value === "string" ? value : ""]);
-        if (sample.length === SAMPLE_SIZE) checkSample();
-      }
-      builder.addWritten(host, placeOfValue(value), line);
+    await forEachMember(source, isWrapped ? 2 : 1, (...member) => {
+      if (!waiting) add(member);
+      else if (waiting.push(member) === SAMPLE_SIZE) addWaiting(waiting);
     });
-    checkSample();
+    if (waiting) addWaiting(waiting);
   },
 };
 
-function forEachMember(
-  source: string,
-  read: (key: string, value: unknown, line: number) => void,
-): Promise<void> {
-  const mapDepth = WRAPPER.test(source) ? 2 : 1;
+function forEachMember(source: string, mapDepth: number, read: (...member: Member) => void): Promise<void> {
   let depth = 0;
   let member: { key: string; line: number } | undefined;
   const onValue = (value: unknown): void => {
@@ -63,14 +61,20 @@ function forEachMember(
   });
 }
 
-function placeOfValue(value: unknown): Place {
-  if (value === null) return null;
-  return typeof value === "string" ? placeOf(value) : { fault: "the rack is not a string or null" };
-}
-
-function whyNoMap(sample: readonly Candidate[]): string {
+function refuseIfNoMap(members: readonly Member[], isWrapped: boolean): void {
+  const sample = members.map(
+    ([host, value]): Candidate => [host, value === null || typeof value === "string" ? value : undefined],
+  );
+  if (
+    resemblesMap(sample) ||
+    (isWrapped && sample.every(([, rack]) => rack === null || rack?.startsWith("/")))
+  )
+    return;
   const keys = sample.map(([key]) => key);
-  return keys.includes("count") && keys.includes("results")
-    ? "the file is one page of NetBox's API; set SOURCE=netbox to read every page"
-    : 'the file is JSON, but neither an object of host to rack, such as {"dn1": "/rack1"}, nor a list of Kubernetes nodes';
+  throw new MapError(
+    keys.includes("count") && keys.includes("results")
+      ? "the file is one page of NetBox's API; set SOURCE=netbox to read every page"
+      : 'the file is JSON, but neither an object of host to rack, such as {"dn1": "/rack1"}, nor a list of Kubernetes nodes, ' +
+          "nor an Ansible inventory; if it is a map, name its format with MAP_FORMAT or --map-format",
+  );
 }

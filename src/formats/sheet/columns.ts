@@ -1,86 +1,110 @@
-import { MapError, quote } from "../../topology/map-error.ts";
+import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
 import { RackTemplate } from "../rack-template.ts";
+import type { ColumnUse, ReaderSettings } from "../reader.ts";
+import {
+  ADDRESS,
+  englishKeys,
+  HOST,
+  headingKey,
+  LOCATION_ANCESTOR,
+  levelsAmong,
+  OTHER_HOST,
+  RACK,
+  SUBNET,
+} from "./headings.ts";
 
-// Headings as `headingKey` spells them.
-const HOST = /^(?:hosts?|hostnames?|fqdn|dnsname|name)$/;
-/** Used only where there is no better column, as they often name something else, such as a parent. */
-const OTHER_HOST = /^(?:device|server|node|machine|datanode|computer)(?:name)?$/;
-const ADDRESS =
-  /^(?:(?:primary|oob|management|mgmt|internal|private|host)?ip(?:v?[46])?(?:addr|address|addresses|s)?|address)$/;
-const SUBNET = /^(?:subnet|cidr|prefix|network)$/;
-const RACK = ["rack", "rackname", "rackpath", "rackid", "racknumber", "rackno", "rack#", "cabinet"];
-/** What tells racks of one name apart, widest first. */
-const SITES = ["site", "sitename", "datacenter", "datacentre", "dc"];
-const ABOVE_SITES = ["region", "zone", "availabilityzone"];
-const BELOW_SITES = ["building", "location", "rackgroup", "floor", "hall", "room"];
+/** Each is looked at in every row, so a header of thousands would make short rows slow. */
+const MAX_HOST_COLUMNS = 64;
 /** These may tell racks apart too, but "Row" is as often a running number, which would give each host a rack. */
-const DOUBTFUL = ["row", "aisle", "pod", "cage"];
+const DOUBTFUL = /^(?:row|aisle|pod|cage)$/;
+/** Where no column tells racks of one name apart, one of these probably should. */
+const LIKE_A_SITE = /^(?:site|datacent|datahall|location|building|room)/;
 
 /** What a sheet's columns mean. Numbers count from 0. */
 export interface Columns {
-  readonly count: number;
+  readonly headings: readonly string[];
   readonly names: readonly number[];
   readonly addresses: readonly number[];
   readonly subnets: readonly number[];
   readonly template: RackTemplate;
   /** The column of each of the template's fields. */
   readonly fields: readonly number[];
+  /** The range of `fields` that holds a nested location and its ancestors, widest first. */
+  readonly nested?: { readonly start: number; readonly end: number };
   /** Whether the rack column stands alone, and so may hold whole paths. */
   readonly mayHoldPaths: boolean;
   /** A heading that may belong in the rack, and is left out. */
   readonly doubtful?: string;
 }
 
-export function isHeader(cells: readonly string[], template?: RackTemplate): boolean {
-  const keys = cells.map(headingKey);
-  const isHostHeading = (key: string): boolean =>
-    [HOST, OTHER_HOST, ADDRESS, SUBNET].some((kind) => kind.test(key));
+/** Which of the two columns that every sheet needs are among these cells. */
+export function examineHeader(
+  cells: readonly string[],
+  { template, hostColumns = [] }: ReaderSettings,
+): { hasHost: boolean; hasRack: boolean } {
+  const keys = [...englishKeys(cells), ...cells.map(headingKey)];
   const racks = [...RACK, ...(template?.fields.map(headingKey) ?? [])];
-  return keys.some((key) => racks.includes(key)) && keys.some(isHostHeading);
+  const hosts = hostColumns.map(headingKey);
+  const isHost = (key: string): boolean =>
+    hosts.includes(key) || [HOST, OTHER_HOST, ADDRESS, SUBNET].some((kind) => kind.test(key));
+  return { hasHost: keys.some(isHost), hasRack: keys.some((key) => racks.includes(key)) };
 }
 
-export function columnsOf(header: readonly string[], line: number, rackPath?: RackTemplate): Columns {
-  const keys = header.map(headingKey);
-  const template = rackPath ?? defaultTemplate(keys);
-  const fields = template.fields.map((field) => {
-    const column = keys.indexOf(headingKey(field));
-    if (column < 0)
-      throw new MapError(`line ${line}: no column has the heading ${quote(field)}, which RACK_PATH needs`);
-    if (column !== keys.lastIndexOf(headingKey(field))) {
-      throw new MapError(`line ${line}: two columns have the heading ${quote(header[column] as string)}`);
+export function columnsOf(headings: readonly string[], line: number, settings: ReaderSettings): Columns {
+  const written = headings.map(headingKey);
+  const keys = englishKeys(headings);
+  const refusal = (cause: string): MapError => new MapError(`line ${line}: ${cause}`);
+  const columnOf = (heading: string, setting: string): number => {
+    const key = headingKey(heading);
+    const among = keys.includes(key) || !written.includes(key) ? keys : written;
+    // Nautobot calls the rack rack__name.
+    const found = among.includes(key) ? key : `${key}name`;
+    const column = among.indexOf(found);
+    if (column < 0) {
+      throw refusal(`${setting} needs a column ${quote(heading)}, and the columns are ${quoteAll(headings)}`);
     }
-    return column;
-  });
+    if (column === among.lastIndexOf(found)) return column;
+    throw refusal(`two columns have the heading ${quote(headings[column] as string)}`);
+  };
   const matching = (kind: RegExp): number[] =>
     keys.flatMap((key, column) => (kind.test(key) ? [column] : []));
+
+  const chosen = settings.hostColumns?.map((heading) => columnOf(heading, "HOST_COLUMNS"));
+  const addresses = matching(ADDRESS).filter((column) => chosen?.includes(column) ?? true);
+  const guessed = matching(HOST).length > 0 ? matching(HOST) : matching(OTHER_HOST).slice(0, 1);
+  const names = chosen?.filter((column) => !addresses.includes(column)) ?? guessed;
+  const subnets = matching(SUBNET);
+  if (names.length + addresses.length + subnets.length > MAX_HOST_COLUMNS) {
+    throw refusal(`more than ${MAX_HOST_COLUMNS} columns hold hosts; choose some with HOST_COLUMNS`);
+  }
+
+  const common = { headings, names, addresses, subnets };
+  const template = settings.template ?? RackTemplate.joining(levelsAmong(keys));
+  const fields = template.fields.map((field) => columnOf(field, "RACK_PATH"));
+  if (settings.template) return { ...common, template, fields, mayHoldPaths: false };
+  const mayHoldPaths = fields.length === 1;
+  const start = template.fields.findIndex((field) => LOCATION_ANCESTOR.test(field));
+  const end = template.fields.indexOf("locationname") + 1;
+  const doubtful = keys.findIndex((key) => DOUBTFUL.test(key) || (mayHoldPaths && LIKE_A_SITE.test(key)));
   return {
-    count: header.length,
-    names: matching(HOST).length > 0 ? matching(HOST) : matching(OTHER_HOST).slice(0, 1),
-    addresses: matching(ADDRESS),
-    subnets: matching(SUBNET),
+    ...common,
     template,
     fields,
-    mayHoldPaths: !rackPath && fields.length === 1,
-    doubtful: rackPath ? undefined : header.find((heading) => DOUBTFUL.includes(headingKey(heading))),
+    nested: start >= 0 && end > start ? { start, end } : undefined,
+    mayHoldPaths,
+    doubtful: headings[doubtful],
   };
 }
 
-function defaultTemplate(keys: readonly string[]): RackTemplate {
-  const present = (headings: readonly string[]): string[] =>
-    headings.filter((heading) => keys.includes(heading));
-  const sites = present(SITES);
-  const levels = [
-    ...(sites.length > 0 ? sites : present(ABOVE_SITES)),
-    ...present(BELOW_SITES),
-    present(RACK)[0] ?? "rack",
-  ];
-  return new RackTemplate(levels.map((level) => `/{${level}}`).join(""));
-}
-
-/** "IP Address", "ip_address" and "IP address (optional)" are one heading. */
-function headingKey(heading: string): string {
-  return heading
-    .normalize()
-    .toLowerCase()
-    .replace(/\s\([^()]*\)\s*$|[\s_.:*"-]/g, "");
+export function useOf({ headings, names, addresses, subnets, fields, template }: Columns): ColumnUse {
+  const named = (columns: readonly number[]): string[] => columns.map((column) => headings[column] as string);
+  const used = new Set([...names, ...addresses, ...subnets, ...fields]);
+  return {
+    host: named(names),
+    address: named(addresses),
+    subnet: named(subnets),
+    site: named(fields.slice(0, template.rackField)),
+    rack: named(fields.slice(template.rackField)),
+    ignored: headings.filter((heading, column) => heading !== "" && !used.has(column)),
+  };
 }

@@ -1,0 +1,112 @@
+import type { JSONPath } from "jsonc-parser";
+import { hostKey, interfaceKey } from "../../topology/host-key.ts";
+import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
+import { type Fault, isFault, type Place } from "../../topology/place.ts";
+import { placeOf } from "../entry.ts";
+import { forEachItem, jsonSource, startsAsJson } from "../json-text.ts";
+import { RackTemplate } from "../rack-template.ts";
+import type { Reader } from "../reader.ts";
+import { headingKey, isAboutPlace, levelsAmong } from "../sheet/headings.ts";
+
+const INVENTORY_KEY = /"_meta"\s*:\s*\{|^\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:hosts|children)"\s*:\s*\[/;
+/** The variables that hold a host's other names and addresses. The last two are from NetBox's plugin. */
+const ALIASES = ["ansible_host", "ansible_ssh_host", "primary_ip4", "primary_ip6"];
+const LOOPBACK = /^(?:localhost|127\.0\.0\.1|::1)$/;
+
+/** The output of `ansible-inventory --list`. Racks are built from each host's variables. */
+export const reader: Reader = {
+  takesTemplate: true,
+
+  recognises: (head) => startsAsJson(head) && INVENTORY_KEY.test(head.map(({ text }) => text).join("")),
+
+  async read(text, builder, settings) {
+    const source = await jsonSource(text);
+    const template = settings.template ?? RackTemplate.joining(await defaultFields(source));
+    const unseen = new Set(template.fields);
+    const mayHoldPaths = !settings.template && template.fields.length === 1;
+    const placeOfHost = (variables: unknown): Place => {
+      const values = template.fields.map((field) => textOf(variableOf(variables, field)));
+      for (const [index, field] of template.fields.entries()) if (values[index] !== "") unseen.delete(field);
+      const fault = values.find(isFault);
+      const [first = ""] = values as string[];
+      return (
+        fault ?? (mayHoldPaths && first.startsWith("/") ? placeOf(first) : template.fill(values as string[]))
+      );
+    };
+
+    await forEachItem(source, isHostOrGroupVariables, (variables, line, [group, , host]) => {
+      if (group !== "_meta") {
+        const field = template.fields.find((name) => variableOf(variables, name) !== undefined);
+        if (field === undefined) return;
+        const advice = "run ansible-inventory --list without --export, which gives each host its own";
+        throw new MapError(`line ${line}: ${quote(field)} is a variable of a group; ${advice}`);
+      }
+      const aliases = ALIASES.map((name) => textOf(variableOf(variables, name)))
+        .filter((alias) => typeof alias === "string")
+        // Hosts that are reached through a tunnel all have the same address.
+        .filter((alias) => !LOOPBACK.test(alias))
+        .map((alias) => interfaceKey(alias) ?? hostKey(alias));
+      const key = hostKey(String(host));
+      if (key === undefined)
+        builder.problems.warn(`${quote(String(host))} is not a host name or an address`, line);
+      builder.addDistinctMachine([key, ...aliases], placeOfHost(variables), line);
+    });
+    const missing = settings.template
+      ? [...unseen]
+      : template.fields.slice(-1).filter((field) => unseen.has(field));
+    if (missing.length > 0) {
+      throw new MapError(
+        `no host has a value for ${quoteAll(missing)}; name the variables to use in RACK_PATH`,
+      );
+    }
+    // Ansible lists a host that has no variables only in its groups.
+    await forEachItem(source, isGroupMember, (host, line) => {
+      const key = typeof host === "string" ? hostKey(host) : undefined;
+      if (key !== undefined && !builder.has(key)) builder.add(key, null, line);
+    });
+  },
+};
+
+function isHostOrGroupVariables([group, key, host]: JSONPath): boolean {
+  return group === "_meta" ? key === "hostvars" && host !== undefined : key === "vars";
+}
+
+function isGroupMember([group, key, index]: JSONPath): boolean {
+  return group !== "_meta" && key === "hosts" && index !== undefined;
+}
+
+/** The variables that would be used if they were a sheet's headings. */
+async function defaultFields(source: string): Promise<string[]> {
+  const variables = new Map<string, string>();
+  await forEachItem(source, isHostOrGroupVariables, (item) => {
+    for (const name of Object.keys(Object(item))) {
+      const key = headingKey(name);
+      if (isAboutPlace(key)) variables.set(key, name);
+    }
+  });
+  // NetBox's plugin calls them sites, locations and racks, unless it is told not to.
+  if (variables.has("racks") && !variables.has("rack")) {
+    for (const key of ["site", "location", "rack"])
+      if (variables.has(`${key}s`)) variables.set(key, `${key}s`);
+  }
+  return levelsAmong([...variables.keys()]).map((key) => variables.get(key) ?? key);
+}
+
+/** A dot leads into a dictionary, as in {location.rack}. */
+function variableOf(variables: unknown, field: string): unknown {
+  const member = (value: unknown, name: string): unknown =>
+    Object.hasOwn(Object(value), name) ? Object(value)[name] : undefined;
+  return member(variables, field) ?? field.split(".").reduce(member, variables);
+}
+
+function textOf(variable: unknown): string | Fault {
+  // NetBox's plugin gives lists. Ansible wraps the strings that came from a dynamic inventory.
+  const values = [variable ?? []].flat().map((value) => Object(value).__ansible_unsafe ?? value);
+  if (values.some((value) => typeof value !== "string" && typeof value !== "number")) {
+    return { fault: "a variable of its rack is neither text nor a number" };
+  }
+  const text = values.join(",");
+  return /\{[{%]/.test(text)
+    ? { fault: `${quote(text)} is a template, which ansible-inventory leaves unfilled` }
+    : text;
+}

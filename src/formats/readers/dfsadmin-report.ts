@@ -1,0 +1,75 @@
+import { hostKey } from "../../topology/host-key.ts";
+import type { MapBuilder } from "../../topology/map-builder.ts";
+import { MapError, quote } from "../../topology/map-error.ts";
+import type { Place } from "../../topology/place.ts";
+import { isLogLine, placeOf } from "../entry.ts";
+import type { Reader } from "../reader.ts";
+
+const NAME = /^name\s*:\s*(\S+):\d+(?:\s+\((\S*)\))?$/i;
+const FIELD = /^(name|hostname|rack|upgrade domain|decommission status)\s*:\s*(.*)$/i;
+const SECTION = /^(.*) datanodes \((\d+)\):$/i;
+
+interface Node {
+  readonly line: number;
+  /** Its address and port. */
+  readonly name: string;
+  readonly hosts: string[];
+  /** Hadoop prints no rack for a node in /default-rack. */
+  place: Place;
+}
+
+/** The output of `hdfs dfsadmin -report`: for each node `Name:`, `Hostname:`, `Rack:` and then its figures. */
+export const reader: Reader = {
+  recognises: (head) =>
+    head.some(({ text }) => SECTION.test(text.trim())) ||
+    (head.some(({ text }) => NAME.test(text.trim())) &&
+      head.some(({ text }) => /^\s*decommission status/i.test(text))),
+
+  async read(text, builder) {
+    /** A node is open from its name to its decommission status, which Hadoop prints after the rack. */
+    let node: Node | undefined;
+    let section = { title: "", line: 0, expected: 0, seen: 0 };
+    const added = new Set<string>();
+    const endSection = (): void => {
+      if (node) throw new MapError(`line ${node.line}: the report of this node is cut off`);
+      const { title, line, expected, seen } = section;
+      if (seen < expected)
+        throw new MapError(`line ${line}: ${quote(title)} is followed by only ${seen}; it is cut off`);
+    };
+    await text.forEachLine((written, number) => {
+      const line = written.trim();
+      const [, kind, expected] = SECTION.exec(line) ?? [];
+      if (kind !== undefined) {
+        endSection();
+        section = { title: line, line: number, expected: Number(expected), seen: 0 };
+        return;
+      }
+      const [, name = "", value = ""] = FIELD.exec(line) ?? [];
+      const field = name.toLowerCase();
+      if (field === "" && (!node || line === "" || isLogLine(line))) return;
+      const [, address, alias = ""] = field === "name" && !node ? (NAME.exec(line) ?? []) : [];
+      if (address !== undefined) node = { line: number, name: value, hosts: [address, alias], place: null };
+      else if (!node || field === "" || field === "name") {
+        throw new MapError(
+          `line ${number}: ${quote(line)} is damaged or out of place, so a node could get a wrong rack`,
+        );
+      } else if (field === "hostname") node.hosts.push(value);
+      else if (field === "rack") node.place = placeOf(value);
+      else if (field === "decommission status") {
+        // Nodes that are leaving or in maintenance are listed a second time.
+        const identity = `${node.name} ${JSON.stringify(node.place)}`;
+        if (!added.has(identity)) add(node, builder);
+        added.add(identity);
+        section.seen++;
+        node = undefined;
+      }
+    });
+    endSection();
+  },
+};
+
+function add({ line, hosts: [address = "", ...names], place }: Node, builder: MapBuilder): void {
+  const keys = names.filter((name) => name !== "null").map(hostKey);
+  if (hostKey(address) === undefined) builder.addUnreadable(address, line, keys);
+  else builder.addMachine([...keys, hostKey(address)], place, line);
+}

@@ -1,0 +1,105 @@
+import { MapError, quote } from "../../topology/map-error.ts";
+import type { Place } from "../../topology/place.ts";
+import { rackSegment } from "../../topology/rack.ts";
+import { placeOf, unquoted } from "../entry.ts";
+import type { Reader } from "../reader.ts";
+import { HostLists, pathOfSwitch } from "../slurm-names.ts";
+
+/** `Level` is in the output of `scontrol show topology`, which has the same form. */
+const PARAMETER = /^(switchname|switches|nodes|linkspeed|level)=(.*)$/i;
+const MAX_LEVELS = 64;
+const MAX_SWITCHES = 50_000;
+const MAX_CONTINUED_LENGTH = 1024 * 1024;
+
+interface Switch {
+  readonly name: string;
+  readonly line: number;
+  readonly nodes?: string;
+  readonly switches?: string;
+  parent?: Switch;
+}
+
+/** Slurm's topology.conf for the tree plugin. A node's rack is the path of switches from the top down to its own. */
+export const reader: Reader = {
+  recognises: (head) => head.some(({ text }) => /^\s*(?:switch|block)name\s*=/i.test(text)),
+
+  async read(text, builder) {
+    const switches = new Map<string, Switch>();
+    let continued = { text: "", line: 0 };
+    await text.forEachLine((written, number) => {
+      const line = continued.text + written.replace(/#.*/, "").trimEnd();
+      const start = continued.line || number;
+      if (line.length > MAX_CONTINUED_LENGTH) throw new MapError(`line ${start} never ends`);
+      continued = line.endsWith("\\") ? { text: line.slice(0, -1), line: start } : { text: "", line: 0 };
+      if (continued.line > 0 || line.trim() === "") return;
+      const found = switchOf(line.trim(), start);
+      const earlier = switches.get(found.name);
+      if (earlier)
+        throw new MapError(`line ${start}: the switch ${quote(found.name)} is on line ${earlier.line} too`);
+      if (switches.set(found.name, found).size > MAX_SWITCHES) {
+        throw new MapError(`the file has more than ${MAX_SWITCHES.toLocaleString("en")} switches`);
+      }
+    });
+    if (continued.line > 0) throw new MapError(`line ${continued.line} never ends`);
+
+    linkToParents(switches);
+    const lists = new HostLists();
+    for (const leaf of switches.values()) {
+      const place = placeOfSwitch(leaf);
+      // scontrol gives each higher switch the nodes of all below it.
+      if (leaf.nodes === undefined || leaf.switches !== undefined) continue;
+      for (const node of lists.expand(leaf.nodes, leaf.line)) builder.addWritten(node, place, leaf.line);
+    }
+  },
+};
+
+function switchOf(text: string, line: number): Switch {
+  if (/^blockname/i.test(text))
+    throw new MapError(`line ${line}: only a tree of switches can be read, not blocks`);
+  if (/^include\s/i.test(text))
+    throw new MapError(`line ${line}: Include is not followed; join the files first`);
+  const values = new Map<string, string>();
+  for (const word of text
+    .split(/\s+/)
+    .join(" ")
+    .replace(/ ?= ?(?!\w+=)/g, "=")
+    .split(" ")) {
+    const [, key, value = ""] = PARAMETER.exec(word) ?? [];
+    if (key === undefined || values.has(key.toLowerCase())) {
+      throw new MapError(
+        `line ${line}: ${quote(word)} is out of place in a line such as "SwitchName=s1 Nodes=n[1-9]"`,
+      );
+    }
+    values.set(key.toLowerCase(), unquoted(value));
+  }
+  const [name, nodes, switches] = ["switchname", "nodes", "switches"].map(
+    (key) => values.get(key) || undefined,
+  );
+  if (!name || !(values.has("nodes") || switches)) {
+    throw new MapError(`line ${line}: a switch needs SwitchName, and Nodes or Switches`);
+  }
+  return { name, line, nodes: nodes === "(null)" ? undefined : nodes, switches };
+}
+
+/** In a fat tree a switch has several parents. The first by name stands for them all, whatever the lines' order. */
+function linkToParents(switches: ReadonlyMap<string, Switch>): void {
+  const lists = new HostLists();
+  for (const parent of switches.values()) {
+    for (const name of lists.expand(parent.switches ?? "", parent.line)) {
+      const child = switches.get(name);
+      if (!child) throw new MapError(`line ${parent.line}: no line defines the switch ${quote(name)}`);
+      if (!child.parent || parent.name < child.parent.name) child.parent = parent;
+    }
+  }
+}
+
+function placeOfSwitch(leaf: Switch): Place {
+  if (leaf.name.startsWith("/")) return placeOf(pathOfSwitch(leaf.name));
+  const names: string[] = [];
+  for (let level: Switch | undefined = leaf; level; level = level.parent) {
+    if (names.unshift(level.name) > MAX_LEVELS) {
+      throw new MapError(`line ${leaf.line}: the switches above ${quote(leaf.name)} form a loop`);
+    }
+  }
+  return placeOf(names.map(rackSegment).join("/"));
+}

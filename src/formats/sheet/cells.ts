@@ -1,0 +1,119 @@
+// What one row of a sheet says.
+import { hostKey, interfaceKey } from "../../topology/host-key.ts";
+import type { MapBuilder } from "../../topology/map-builder.ts";
+import { quote } from "../../topology/map-error.ts";
+import { coversManyHosts, isLikeAnAddress } from "../../topology/mistyped.ts";
+import type { Place } from "../../topology/place.ts";
+import { isNetworkAddress, placeOf } from "../entry.ts";
+import type { Columns } from "./columns.ts";
+
+const DASHES = /^[-–—]*$/;
+/** Nautobot's marks for an empty cell. The last is "NoObject" stored as an address. */
+const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL|::4e6f:4f62:6a65:6374)$/;
+const NO_VALUE = /^(?:[-–—?]*|#?n\/a|none|null|noobject|tbd|unknown|unassigned)$/i;
+const TOTAL = /^(?:grand |sub)?total:?$/i;
+const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
+/** NetBox calls an unnamed member of a stack "stack1:2". Positions stop at 255, below all usual ports but two. */
+const STACK_MEMBER = /^[^:]+:(?!22$|80$)(?:1?\d?\d|2[0-4]\d|25[0-5])$/;
+
+/** The parser leaves the quotes on a cell typed as `, "A 1"`. Exports write `="007"` to keep zeros. */
+export function tidy(cell = ""): string {
+  if (!/["\u200b]/.test(cell)) return cell.trim();
+  return cell
+    .replace(/^(?:\s+|=)"(.*)"\s*$/, "$1")
+    .replaceAll("\u200b", "")
+    .trim();
+}
+
+/** Blank rows, rules, totals and comments. */
+export function isFiller(cells: readonly string[]): boolean {
+  const first = tidy(cells[0]);
+  if (TOTAL.test(first)) return !cells.some((cell) => tidy(cell).startsWith("/"));
+  // A running number, or a formula's error where a site or rack belongs, is no comment.
+  if (first.startsWith("#")) return !/^#(?:\d+|n\/a)$/i.test(first) && !SPREADSHEET_ERROR.test(first);
+  return cells.every((cell) => DASHES.test(tidy(cell)));
+}
+
+/** Adds the row's machine or subnets. `site` tells apart machines of one name. */
+export function addRow(
+  cells: readonly string[],
+  { place, site }: RowPlace,
+  line: number,
+  columns: Columns,
+  builder: MapBuilder,
+): void {
+  const addresses = valuesIn(cells, columns.addresses).flatMap(addressesIn);
+  const names = valuesIn(cells, columns.names)
+    // Two addresses that are both named "TBD" are not one machine.
+    .filter((name) => addresses.length === 0 || !NO_VALUE.test(name))
+    // A spreadsheet's apostrophe keeps a name from being read as a formula.
+    .map((name) => (name.startsWith("'") ? name.slice(1) : name));
+  const hosts = [...names, ...addresses];
+
+  // Beside a name, a subnet only says where that host's address is from.
+  const subnets = hosts.length === 0 ? valuesIn(cells, columns.subnets).flatMap(addressesIn) : hosts;
+  const isForSubnets = hosts.length === 0 ? subnets.some(isLikeAnAddress) : hosts.every(isMeantAsSubnet);
+  if (isForSubnets) {
+    for (const subnet of subnets) builder.addWritten(subnet, place, line);
+    return;
+  }
+
+  const keys = hosts.map((host, index) => keyOf(host, index < names.length));
+  if (hosts.length === 0) builder.problems.warn("the row has no name and no address", line);
+  hosts.forEach((host, index) => {
+    if (keys[index] !== undefined) return;
+    // Inventories list shelves and panels too, but a lone mistyped address was meant for a host.
+    if (hosts.length === 1 && addresses.length === 1 && isLikeAnAddress(host))
+      builder.addUnreadable(host, line);
+    else builder.problems.warn(`${quote(host)} is not a host name or an address`, line);
+  });
+  builder.addMachine(keys, place, line, site);
+}
+
+function valuesIn(cells: readonly string[], columns: readonly number[]): string[] {
+  return columns.map((column) => tidy(cells[column])).filter((cell) => !EXPORTED_AS_EMPTY.test(cell));
+}
+
+/** Several addresses, or else the cell as it is: a street address is not three hosts. */
+function addressesIn(cell: string): string[] {
+  if (NO_VALUE.test(cell)) return [];
+  if (!/[\s,;]/.test(cell) || /\s\/\d|\d\s+(?:[-–~]\s*\d|255\.)/.test(cell)) return [cell];
+  const words = cell.split(/[\s,;]+/);
+  return words.some(interfaceKey) ? words.filter((word) => /[.:]/.test(word)) : [cell];
+}
+
+/** A subnet, or a mistyped one, as opposed to an interface's address with its mask. */
+function isMeantAsSubnet(text: string): boolean {
+  if (!isLikeAnAddress(text)) return false;
+  return interfaceKey(text) === undefined ? coversManyHosts(text) : isNetworkAddress(text);
+}
+
+function keyOf(host: string, isName: boolean): string | undefined {
+  if (host.includes("/")) return interfaceKey(host);
+  return (isName ? STACK_MEMBER : /^\d+$/).test(host) ? undefined : hostKey(host);
+}
+
+export interface RowPlace {
+  readonly place: Place;
+  readonly site?: string;
+}
+
+export function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
+  const { headings, fields, nested } = columns;
+  const isTooLong = cells.length > headings.length && cells.slice(headings.length).some((cell) => tidy(cell));
+  if (isTooLong || fields.some((column) => column >= cells.length)) {
+    return { place: { fault: `the row has ${cells.length} cells and the header has ${headings.length}` } };
+  }
+  const written = fields.map((column) => tidy(cells[column]));
+  const broken = written.find((value) => value.includes("\n") || SPREADSHEET_ERROR.test(value));
+  if (broken !== undefined) return { place: { fault: `${quote(broken)} is no part of a rack` } };
+  if (columns.mayHoldPaths && written[0]?.startsWith("/")) return { place: placeOf(written[0]) };
+  const values = written.map((value) => (NO_VALUE.test(value) ? "" : value));
+  if (nested) {
+    // The topmost location goes first however deep the row's own is, so that it is always the site.
+    const chain = values.slice(nested.start, nested.end).sort((a, b) => Number(a === "") - Number(b === ""));
+    values.splice(nested.start, chain.length, ...chain);
+  }
+  const site = columns.template.rackField > 0 && values[0] ? values[0] : undefined;
+  return { place: columns.template.fill(values), site };
+}

@@ -1,0 +1,83 @@
+// What a heading means. Headings are compared as `headingKey` spells them.
+import { ENGLISH, TRANSLATIONS } from "./netbox-languages.ts";
+
+export const HOST = /^(?:hosts?|hostnames?|fqdn|dnsname|name)$/;
+/** Used only where there is no better column, as they often name something else, such as a parent. */
+export const OTHER_HOST = /^(?:device|server|node|machine|datanode|computer)(?:name)?$/;
+export const ADDRESS =
+  /^(?:(?:primary|oob|management|mgmt|internal|private|host)?ip(?:v?[46])?(?:addr|address|addresses|s|host)?|address)$/;
+export const SUBNET = /^(?:subnet|cidr|prefix|network)$/;
+/** The best first. */
+export const RACK = [
+  "rack",
+  "rackname",
+  "rackpath",
+  "rackid",
+  "racknumber",
+  "rackno",
+  "rack#",
+  "cabinet",
+  "rackstr",
+];
+/** What tells racks of one name apart, widest first. */
+const SITES = ["site", "sitename", "datacenter", "datacentre", "dc"];
+const ABOVE_SITES = ["region", "zone", "availabilityzone"];
+const BELOW_SITES = ["building", "location", "rackgroup", "floor", "hall", "room"];
+const PLACE_WORDS = [...RACK, ...SITES, ...ABOVE_SITES, ...BELOW_SITES, "datahall"];
+/** Nautobot's locations nest, and each ancestor has a column, such as location__parent__parent__name. */
+export const LOCATION_ANCESTOR = /^location(?:parent)+name$/;
+
+/** "IP Address", "ip_address" and "IP address (optional)" are one heading. */
+export function headingKey(heading: string): string {
+  return spelling(heading.replace(/\s\([^()]*\)[\s"]*$/, ""));
+}
+
+function spelling(text: string): string {
+  const unaccented = /[^ -~]/.test(text) ? text.normalize("NFD").replace(/\p{M}/gu, "") : text;
+  return unaccented.toLowerCase().replace(/[\s_.:*"-]/g, "");
+}
+
+/** The key of each heading, with NetBox's translations and Nautobot's lookups turned into plain English. */
+export function englishKeys(headings: readonly string[]): string[] {
+  const keys = headings.map(headingKey).map((key) => (key === "rackrackgroupname" ? "rackgroup" : key));
+  const english = spelling(ENGLISH).split(",");
+  // What is in brackets counts here: Turkish has both "Konum" and "Konum (Aygıt Yuvası)".
+  const spellings = headings.map(spelling);
+  const [columns = []] = translatedWords()
+    .map((words) =>
+      words.map((word, at) => (keys.includes(english[at] as string) ? -1 : spellings.indexOf(word))),
+    )
+    .sort((a, b) => b.filter((column) => column >= 0).length - a.filter((column) => column >= 0).length);
+  const found = columns.filter((column) => column >= 0);
+  // Alone, the Portuguese for "Location" is more likely to be the English word.
+  if (found.length === 1 && keys[found[0] as number] === "local") return keys;
+  columns.forEach((column, at) => {
+    if (column >= 0) keys[column] = english[at] as string;
+  });
+  // Chinese has one word for the location, which NetBox puts before the rack, and for the position, which it puts after.
+  const location = keys.indexOf("location");
+  if (spellings[location] === "位置" && location > keys.indexOf("rack")) keys[location] = "position";
+  return keys;
+}
+
+let translated: string[][] | undefined;
+
+function translatedWords(): string[][] {
+  translated ??= Object.values(TRANSLATIONS).map((headings) => spelling(headings).split(","));
+  return translated;
+}
+
+/** The keys that make up the default rack, widest first. The last is the rack's own. */
+export function levelsAmong(keys: readonly string[]): string[] {
+  const present = (words: readonly string[], suffixes = ["", "name"]): string[] =>
+    words.flatMap((word) => suffixes.map((suffix) => word + suffix).find((key) => keys.includes(key)) ?? []);
+  const sites = present(SITES, ["", "name", "code", "slug", "id"]);
+  const ancestors = keys.filter((key) => LOCATION_ANCESTOR.test(key)).sort((a, b) => b.length - a.length);
+  const above = [...(sites.length > 0 ? sites : present(ABOVE_SITES)), ...ancestors, ...present(BELOW_SITES)];
+  return [...new Set(above), present(RACK, [""])[0] ?? "rack"];
+}
+
+/** Whether a key starts with a word for a rack or for something that holds racks. */
+export function isAboutPlace(key: string): boolean {
+  return PLACE_WORDS.some((word) => key.startsWith(word));
+}
