@@ -5,7 +5,7 @@ import { hostKey, interfaceKey } from "../topology/host-key.ts";
 import { MapBuilder } from "../topology/map-builder.ts";
 import { quote } from "../topology/map-error.ts";
 import type { Place, RackMap } from "../topology/rack-map.ts";
-import { NetboxApi } from "./netbox-api.ts";
+import { NetboxApi } from "./netbox/api.ts";
 import { UpstreamError, type UpstreamOptions } from "./upstream.ts";
 
 /** Reading everything again is costly, and most unknown hosts are clients that NetBox will never list. */

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import * as v from "valibot";
-import { MAX_MAP_ENTRIES, MAX_TREE_MAP_BYTES } from "../topology/limits.ts";
-import { Upstream, UpstreamError, type UpstreamOptions } from "./upstream.ts";
+import { MAX_MAP_ENTRIES, MAX_TREE_MAP_BYTES } from "../../topology/limits.ts";
+import { Upstream, UpstreamError, type UpstreamOptions } from "../upstream.ts";
 
 /** NetBox's default MAX_PAGE_SIZE. It gives fewer, without saying so, where that is lower. */
 const PAGE_SIZE = 1000;
