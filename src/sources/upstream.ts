@@ -71,6 +71,13 @@ export class Upstream {
     }
   }
 
+  /** For quoting what the server said, in case it echoes a header. */
+  withoutCredentials(text: string): string {
+    // The last word leaves out a scheme such as "Bearer". A short value is no secret, and may be a common word.
+    const secrets = Object.values(this.#headers).flatMap((value) => /\S{8,}$/.exec(value) ?? []);
+    return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+  }
+
   /** Throws unless the status is 200: a 204 or 206 is not a whole answer either. */
   expectOk(response: Response): void {
     if (response.status !== 200) throw new UpstreamError(`${this.description} answered ${response.status}`);

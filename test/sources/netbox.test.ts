@@ -1,192 +1,100 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+// Faults that a real NetBox cannot be made to show. `npm run test:netbox` checks the answers on a real one.
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
 import { netboxSource } from "../../src/sources/netbox.ts";
-import { address, device, fleet, startNetbox, TOKENS, virtualMachine } from "../support/netbox.ts";
-import { startWorker } from "../support/worker.ts";
+import { device, fleet, pageOf, startNetboxStandIn } from "./netbox-stand-in.ts";
+
+const TOKEN = "nbt_examplekey00.examplesecret";
+const offsetOf = (url) => Number(url.searchParams.get("offset"));
 
 async function serve(inventory) {
-  const netbox = await startNetbox(inventory);
+  const netbox = await startNetboxStandIn(inventory);
   onTestFinished(() => netbox.close());
   return netbox;
 }
 
-async function load(netbox, { path = "", ...options } = {}) {
-  const source = netboxSource({ url: netbox.url + path, token: TOKENS.v1, ...options });
-  return (await source.list({ signal: AbortSignal.timeout(25_000) })).map;
+async function load(options) {
+  return (await netboxSource({ token: TOKEN, ...options }).list({ signal: AbortSignal.timeout(25_000) })).map;
 }
 
-const answers = (map) => Object.fromEntries(map.entries());
-const offsetOf = (url) => Number(url.searchParams.get("offset"));
-const inventory = () => ({
-  devices: [
-    device(1, "DN1", { location: "Hall A", rack: [1, "r1"], primary: "10.0.0.1/24" }),
-    device(2, "dn2", { site: "dc2", rack: [2, "A/7"], custom_fields: { feed: "east" } }),
-    device(3, "spare"),
-    device(4, "PDU left", { location: "Hall A", rack: [1, "r1"], primary: "10.0.0.4/24" }),
-    device(5, null, { location: "Hall A", rack: [1, "r1"] }),
-  ],
-  virtualMachines: [virtualMachine(1, "vm1", 2), virtualMachine(2, "floating")],
-  addresses: [
-    address(1, "10.0.0.1/24", { device: 1 }),
-    address(2, "2001:DB8:0::1/64", { device: 1 }, "dn1.example.com"),
-    address(3, "10.2.0.1/24", { virtualMachine: 1 }),
-    address(4, "10.3.0.1/24"),
-  ],
+test("a device that stays listed is never lost, whatever is added and deleted between any two calls", async () => {
+  const ids = fc.integer({ min: 1, max: 60 });
+  const toggles = fc.array(fc.array(ids, { maxLength: 8 }), { maxLength: 30, size: "max" });
+  const property = fc.asyncProperty(
+    fc.uniqueArray(ids, { size: "max", maxLength: 50 }),
+    toggles,
+    fc.integer({ min: 1, max: 9 }),
+    async (atFirst, edits, maxPageSize) => {
+      // The last one is never edited, so that there is always a device.
+      const listed = new Set([...atFirst, 61]);
+      const steady = new Set(listed);
+      const pending = [...edits];
+      const fetch = async (url) => {
+        const devices = [...listed].sort((a, b) => a - b).map(device);
+        for (const id of pending.shift() ?? []) {
+          if (!listed.delete(id)) listed.add(id);
+          steady.delete(id);
+        }
+        return Response.json(pageOf({ devices, maxPageSize }, new URL(url)));
+      };
+      const map = await load({ url: "http://127.0.0.1", fetch });
+      expect([...steady].filter((id) => map.placeOf(`dn${id}`) === null)).toEqual([]);
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
-test("finds devices by name, every address and DNS name, and virtual machines through their device", async () => {
-  const map = await load(await serve(inventory()));
-  expect(answers(map)).toEqual({
-    dn1: "/dc1/Hall%20A/r1",
-    "10.0.0.1": "/dc1/Hall%20A/r1",
-    "2001:db8::1": "/dc1/Hall%20A/r1",
-    "dn1.example.com": "/dc1/Hall%20A/r1",
-    dn2: "/dc2/-/A%2F7",
-    spare: null,
-    "10.0.0.4": "/dc1/Hall%20A/r1",
-    vm1: "/dc2/-/A%2F7",
-    "10.2.0.1": "/dc2/-/A%2F7",
-  });
-  expect(map.withPairs(["dn1"])).toEqual(["dn1", "10.0.0.1", "2001:db8::1", "dn1.example.com"]);
-  expect(map.withPairs(["vm1"])).toEqual(["vm1", "10.2.0.1"]);
-  expect(map.problems).toEqual([{ severity: "warning", message: 'device 4: "PDU left" is not a host name' }]);
-});
+const rows = (...ids) => JSON.stringify({ count: 20, results: ids.map(device) });
 
 test.each([
-  "",
-  "/",
-  "/api",
-  "/api/",
-  "/api/dcim/devices/",
-  "/api/dcim/devices",
-  "/dcim/devices/?q=&per_page=25",
-])("takes the URL /netbox%s", async (path) => {
-  const netbox = await serve({ ...inventory(), base: "/netbox" });
-  expect((await load(netbox, { path: `/netbox${path}` })).size).toBe(9);
-});
-
-test("keeps the URL's filters, and drops its paging", async () => {
-  const path = "/api/dcim/devices/?site=dc2&site=dc3&limit=1&offset=7&start=2&brief=1&fields=id";
-  const map = await load(await serve(inventory()), { path });
-  expect(Object.keys(answers(map))).toEqual(["dn2", "vm1", "10.2.0.1"]);
-});
-
-test.each([TOKENS.v1, TOKENS.v2, `Token ${TOKENS.v1}`, `Bearer ${TOKENS.v2}\n`])(
-  "takes the token %j",
-  async (token) => {
-    expect((await load(await serve(inventory()), { token })).size).toBe(9);
-  },
-);
-
-test("an Authorization header of the user's own replaces the token's", async () => {
-  const headers = { Authorization: `Token ${TOKENS.v1}` };
-  expect((await load(await serve(inventory()), { token: "other", headers })).size).toBe(9);
-});
-
-test.each([
-  ["/{site}/{rack}", "/dc2/A%2F7"],
-  ["/{Site.slug}-{status}/{tenant}/{rack.id}", "/dc2-active/-/2"],
-  ["/{custom_fields.feed}", "/east"],
-])("builds racks by %s", async (rackPath, rack) => {
-  expect(answers(await load(await serve(inventory()), { rackPath })).dn2).toBe(rack);
-});
-
-test("keeps two racks of one path apart", async () => {
-  const devices = [device(1, "a", { rack: [9, "r1"] }), device(2, "b", { rack: [4, "r1"] })];
-  expect(answers(await load(await serve({ devices })))).toEqual({ a: "/dc1/-/r1~9", b: "/dc1/-/r1" });
-});
-
-test("a name or address in two racks is failed, and joins no two machines", async () => {
-  const devices = [
-    device(1, "twin", { rack: [1, "r1"], primary: "10.0.0.1/8" }),
-    device(2, "twin", { rack: [2, "r2"], primary: "10.0.0.2/8" }),
-    device(3, "lb1", { rack: [1, "r1"] }),
-    device(4, "lb2", { rack: [1, "r1"] }),
-  ];
-  const addresses = [address(1, "10.0.0.9/8", { device: 3 }), address(2, "10.0.0.9/8", { device: 4 })];
-  const map = await load(await serve({ devices, addresses }));
-  expect(answers(map)).toMatchObject({
-    twin: { fault: 'device 2: "twin" is in "/dc1/-/r2" here and in "/dc1/-/r1" at device 1' },
-    "10.0.0.1": "/dc1/-/r1",
-    "10.0.0.2": "/dc1/-/r2",
-    "10.0.0.9": "/dc1/-/r1",
-  });
-  expect(map.withPairs(["10.0.0.1", "lb1"])).toEqual(["10.0.0.1", "lb1"]);
-});
-
-describe("every page or an error", () => {
-  test.each([1, 2, 7, 19, 20, 21])("with pages capped at %i", async (maxPageSize) => {
-    expect((await load(await serve({ ...fleet(20), maxPageSize }))).size).toBe(80);
-  });
-
-  /** Deletes the first device and adds one at the end, which keeps the count and shifts every page. */
-  const shift = (devices) => {
-    devices.push(device(devices.at(-1).id + 1, `dn${devices.at(-1).id + 1}`));
-    devices.shift();
+  ["a 500", (response) => response.writeHead(500).end("oops"), "answered 500"],
+  ["a 429", (response) => response.writeHead(429).end(), "answered 429"],
+  ["a login page", (response) => response.end("<html>Log in</html>"), "is not JSON"],
+  ["empty pages", (response) => response.end(rows()), "lost or repeated rows"],
+  ["the same page again", (response) => response.end(rows(1, 2, 3, 4, 5)), "lost or repeated rows"],
+  ["rows out of order", (response) => response.end(rows(20, 5)), "lost or repeated rows"],
+  ["another shape", (response) => response.end('{"count":20,"results":[{"id":5}]}'), "see results.0.name"],
+  ["a cut-off reply", (response) => response.write('{"count"', () => response.destroy()), "cut off"],
+  ["a hang", () => {}, "no whole answer within 500 ms"],
+  [
+    "a refusal that echoes the token",
+    (response) => response.writeHead(401).end(JSON.stringify({ detail: `no\u001b ${TOKEN} here` })),
+    "401 (no [secret] here)",
+  ],
+])("a load fails on %s after the first page", async (_, fault, cause) => {
+  const netbox = await serve({ ...fleet(20), maxPageSize: 5 });
+  netbox.before = (url, response) => {
+    const isLater = url.pathname.includes("devices") && (offsetOf(url) > 0 || url.searchParams.has("id__gt"));
+    if (isLater) fault(response);
+    return isLater;
   };
-
-  test("a list that shifts once is read again", async () => {
-    const { devices } = fleet(20);
-    const netbox = await serve({ devices, maxPageSize: 5 });
-    netbox.before = (url) => void (offsetOf(url) > 0 && devices[0].id === 1 && shift(devices));
-    const names = Object.keys(answers(await load(netbox))).filter((key) => key.startsWith("dn"));
-    expect(names).toEqual(devices.map(({ name }) => name));
-  });
-
-  test("a list that keeps shifting is an error", async () => {
-    const { devices } = fleet(20);
-    const netbox = await serve({ devices, maxPageSize: 5 });
-    netbox.before = () => shift(devices);
-    await expect(load(netbox)).rejects.toThrow("dcim/devices lost or repeated rows");
-  });
-
-  test.each([
-    ["a 500", (response) => response.writeHead(500).end("oops"), "answered 500"],
-    ["a 429", (response) => response.writeHead(429).end(), "answered 429"],
-    ["a login page", (response) => response.end("<html>Log in</html>"), "is not JSON"],
-    ["an empty page", (response) => response.end('{"count":20,"results":[]}'), "lost or repeated rows"],
-    ["another shape", (response) => response.end('{"count":20,"results":[{"id":5}]}'), "see results.0.name"],
-    ["a cut-off reply", (response) => response.write('{"count"', () => response.destroy()), "cut off"],
-    ["a hang", () => {}, "no whole answer within 500 ms"],
-  ])("%s on a later page", async (_, fault, cause) => {
-    const netbox = await serve({ ...fleet(20), maxPageSize: 5 });
-    netbox.before = (url, response) => {
-      if (offsetOf(url) > 10) fault(response);
-      return offsetOf(url) > 10;
-    };
-    await expect(load(netbox, { timeoutMs: 500 })).rejects.toThrow(cause);
-  });
-
-  test("a list that the token may not view", async () => {
-    const netbox = await serve(inventory());
-    netbox.before = (url, response) => url.pathname.includes("ipam") && response.writeHead(403).end();
-    await expect(load(netbox)).rejects.toThrow(/^ipam\/ip-addresses at .* answered 403: SOURCE_TOKEN/);
-  });
-
-  test.each([
-    [{ token: undefined }, "SOURCE_TOKEN"],
-    [{ path: "/api/dcim/racks/" }, "SOURCE_URL should be"],
-    [{ path: "/?site=nowhere" }, "lists no devices"],
-    [{ rackPath: "/{stie}/{rack}" }, 'RACK_PATH names "stie"'],
-  ])("the setting %j", async (options, cause) => {
-    await expect(load(await serve(inventory()), options)).rejects.toThrow(cause);
-  });
+  await expect(load({ url: netbox.url, timeoutMs: 500 })).rejects.toThrow(cause);
 });
 
-test("the Worker serves 10,000 devices, read in 33 calls", async () => {
-  const netbox = await serve(fleet(10_000));
-  const worker = await startWorker({
-    SOURCE: "netbox",
-    SOURCE_URL: netbox.url,
-    SOURCE_TOKEN: TOKENS.v2,
-    PUBLIC_READ: "true",
-  });
-  onTestFinished(() => worker.close());
-  const reply = await fetch(`${worker.url}/v1/resolve?host=dn1,10.1.39.16,dn41.example.com,laptop`);
-  expect(await reply.json()).toEqual({
-    racks: ["/dc1/-/r1", "/dc1/-/r250", "/dc1/-/r2", "/default/default/default-rack"],
-    unknown: ["laptop"],
-    stale: [],
-  });
-  expect(netbox.requests).toHaveLength(33);
-  expect(await (await fetch(`${worker.url}/v1/status`)).text()).not.toContain(TOKENS.v2);
+test("a list that is longer than a map may be is refused at its first page", async () => {
+  const netbox = await serve(fleet(1));
+  netbox.before = (url, response) =>
+    url.pathname.includes("devices") && response.end(JSON.stringify({ count: 1e9, results: [device(1)] }));
+  await expect(load({ url: netbox.url })).rejects.toThrow("has 1000000000 rows");
+});
+
+test("makes at most four calls at once, and none after a failure", async () => {
+  const inventory = { ...fleet(200), maxPageSize: 5 };
+  let [calls, inFlight, most] = [0, 0, 0];
+  const fetch = async (url) => {
+    const call = ++calls;
+    most = Math.max(most, ++inFlight);
+    await new Promise((resolve) => setTimeout(resolve, 2));
+    inFlight--;
+    return Response.json(pageOf(inventory, new URL(url)), { status: call === 20 ? 500 : 200 });
+  };
+  await expect(load({ url: "http://127.0.0.1", fetch })).rejects.toThrow("500");
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  expect([most, calls < 30]).toEqual([4, true]);
+});
+
+test("keeps the folder that NetBox is served under", async () => {
+  const netbox = await serve(fleet(1));
+  await expect(load({ url: `${netbox.url}/netbox/dcim/devices/` })).rejects.toThrow("lists no devices");
+  expect(netbox.requests[0].url).toMatch(/^\/netbox\/api\/\w+\/[\w-]+\/\?/);
 });
