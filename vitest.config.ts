@@ -29,6 +29,7 @@ export default defineConfig({
         test: {
           name,
           include: [`test/${name}/**/*.test.ts`],
+          globalSetup: name === "netbox" ? ["test/netbox/global-setup.ts"] : [],
           fileParallelism: false,
           testTimeout: 600_000,
           hookTimeout: name === "netbox" ? 3_600_000 : 1_200_000,
