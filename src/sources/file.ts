@@ -1,12 +1,11 @@
 import { type ReadOptions, readMap } from "../formats/read-map.ts";
 import type { ListedSource } from "../mapping/contracts.ts";
-import { MAX_MAP_BYTES } from "../topology/limits.ts";
 import { identityOf } from "./read-options-identity.ts";
-import { Upstream, type UpstreamOptions } from "./upstream.ts";
+import { Upstream, UpstreamError, type UpstreamOptions } from "./upstream.ts";
 
 const NOT_MODIFIED = 304;
 
-/** A map at a URL, in any format that `readMap` knows. */
+/** A map at a URL, in any format that `readMap` knows. That includes another rackmap's `/v1/map`. */
 export function fileSource(options: UpstreamOptions & ReadOptions): ListedSource {
   const upstream = new Upstream(options);
   return {
@@ -14,9 +13,14 @@ export function fileSource(options: UpstreamOptions & ReadOptions): ListedSource
     identity: JSON.stringify(["file", upstream.identity, ...identityOf(options)]),
     list: ({ etag, signal }) =>
       upstream.call({ headers: etag ? { "if-none-match": etag } : {}, signal }, async (response) => {
+        // To take it would pass an old map off as confirmed just now.
+        if (Number(response.headers.get("rackmap-stale")) > 0) {
+          throw new UpstreamError(`the rackmap at ${upstream.description} has only a stale map`);
+        }
         if (etag && response.status === NOT_MODIFIED) return "unchanged";
         upstream.expectOk(response);
-        const { map } = await readMap(upstream.chunks(response, MAX_MAP_BYTES), options);
+        // Each format's reader has its own limit on size.
+        const { map } = await readMap(upstream.chunks(response), options);
         return { map, etag: response.headers.get("etag") ?? undefined };
       }),
   };

@@ -83,26 +83,24 @@ export class Upstream {
     if (response.status !== 200) throw new UpstreamError(`${this.description} answered ${response.status}`);
   }
 
-  /** The body's chunks, refused past `maxBytes`. */
-  async *chunks(response: Response, maxBytes: number): AsyncGenerator<Uint8Array<ArrayBuffer>> {
-    let total = 0;
+  async *chunks(response: Response): AsyncGenerator<Uint8Array<ArrayBuffer>> {
     try {
-      for await (const chunk of response.body ?? []) {
-        total += chunk.length;
-        if (total > maxBytes) break;
-        yield chunk;
-      }
+      yield* response.body ?? [];
     } catch {
       throw new UpstreamError(`the reply from ${this.description} was cut off or damaged`);
-    }
-    if (total > maxBytes) {
-      throw new UpstreamError(`the reply from ${this.description} is larger than ${maxBytes / MIB} MiB`);
     }
   }
 
   async blob(response: Response, maxBytes: number): Promise<Blob> {
     const chunks: Uint8Array<ArrayBuffer>[] = [];
-    for await (const chunk of this.chunks(response, maxBytes)) chunks.push(chunk);
+    let total = 0;
+    for await (const chunk of this.chunks(response)) {
+      total += chunk.length;
+      if (total > maxBytes) {
+        throw new UpstreamError(`the reply from ${this.description} is larger than ${maxBytes / MIB} MiB`);
+      }
+      chunks.push(chunk);
+    }
     return new Blob(chunks);
   }
 

@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import { createApp, createService } from "../../src/index.ts";
 import { bundledSource } from "../../src/sources/bundled.ts";
 import { fileSource } from "../../src/sources/file.ts";
 import { listen } from "../support/loopback.ts";
@@ -49,6 +50,31 @@ test("follows a redirect to another origin without the credentials", async () =>
   const { map } = await fileSource({ url: front.url, headers: { "x-key": "secret" } }).list({ signal });
   expect(map.size).toBe(2);
   expect([front, storage].map(({ requests }) => requests[0].headers["x-key"])).toEqual(["secret", undefined]);
+});
+
+test("mirrors another rackmap through a proxy that weakens its ETag, but never its stale map", async () => {
+  const origin = await serve((_, response) => response.end(TABLE));
+  const app = createApp(createService({ SOURCE_URL: origin.url, PUBLIC_READ: "true", TTL_SECONDS: "0" }));
+  const statuses = [];
+  const proxy = async (url, init) => {
+    const response = await app.fetch(new Request(url, init));
+    statuses.push(response.status);
+    response.headers.set("etag", `W/${response.headers.get("etag")}`);
+    return response;
+  };
+  const mirror = fileSource({ url: "http://127.0.0.1/v1/map", fetch: proxy });
+  const { map, etag } = await mirror.list({ signal });
+  expect([map.placeOf("dn2"), etag]).toEqual(["/r2", `W/"${map.version}"`]);
+  expect(await mirror.list({ etag, signal })).toBe("unchanged");
+
+  origin.handle = (_, response) => response.end("dn1 /r1\ndn2 /r3\n");
+  const moved = await mirror.list({ etag, signal });
+  expect(moved.map.placeOf("dn2")).toBe("/r3");
+
+  origin.handle = (_, response) => response.writeHead(500).end();
+  await expect(mirror.list({ etag: moved.etag, signal })).rejects.toThrow("has only a stale map");
+  await expect(mirror.list({ signal })).rejects.toThrow("has only a stale map");
+  expect(statuses).toEqual([200, 304, 200, 304, 200]);
 });
 
 test("a bundled map is read once", async () => {
