@@ -1,4 +1,4 @@
-import type { WaitUntil } from "../mapping/tier.ts";
+import type { WaitUntil } from "../mapping/contracts.ts";
 import { MIB } from "../topology/limits.ts";
 import { HttpError } from "./http-error.ts";
 

@@ -1,7 +1,7 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
-import type { WaitUntil } from "../mapping/tier.ts";
-import { UnavailableError } from "../mapping/unavailable-error.ts";
+import type { WaitUntil } from "../mapping/contracts.ts";
+import { UnavailableError } from "../mapping/errors.ts";
 import type { Form } from "../protocol/forms.ts";
 import { MessageError, TooLargeError } from "../protocol/message-error.ts";
 import { Problem } from "../protocol/problem.ts";

@@ -1,6 +1,6 @@
 import type { GenericSchema } from "valibot";
 import type { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
-import type { WaitUntil } from "../mapping/tier.ts";
+import type { WaitUntil } from "../mapping/contracts.ts";
 import type { Form } from "../protocol/forms.ts";
 import type { Publisher } from "../publishing/publisher.ts";
 import type { Access, Authorize, Role } from "./access.ts";

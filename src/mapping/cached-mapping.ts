@@ -1,110 +1,195 @@
-import { ABSENT } from "../topology/byte-index.ts";
+import { DEFAULT_MAX_CHANGE_PERCENT } from "../topology/changes.ts";
 import { hostKey } from "../topology/host-key.ts";
 import { HostList } from "../topology/host-list.ts";
 import { foundHosts, type MapView } from "../topology/map-view.ts";
+import { isFault } from "../topology/place.ts";
 import { rackPath } from "../topology/rack.ts";
-import { isFault } from "../topology/rack-map.ts";
-import type { Resolution } from "../topology/resolution.ts";
+import type { CompactResolution, Resolution } from "../topology/resolution.ts";
 import { subnetKey } from "../topology/subnets.ts";
+import { NEVER, systemClock } from "./clock.ts";
+import type { WaitUntil } from "./contracts.ts";
+import { SCHEDULED_LOAD_MS } from "./deadlines.ts";
+import { UnavailableError } from "./errors.ts";
+import { Loader, type LoadOptions } from "./loader.ts";
 import { Lookup } from "./lookup.ts";
-import { WHOLE_MAP } from "./memory/whole-map.ts";
-import type { CallOptions, MappingOptions, ResolveOptions } from "./options.ts";
-import { reload } from "./reload.ts";
-import type { Monitor } from "./stats.ts";
-import { Tiers } from "./tiers.ts";
-import { UnavailableError } from "./unavailable-error.ts";
-import { Visit } from "./visit.ts";
+import type { CacheStatus } from "./memory/cache.ts";
+import { DnsCache } from "./memory/dns.ts";
+import { PerHostCache } from "./memory/per-host.ts";
+import { WholeMapCache } from "./memory/whole-map.ts";
+import {
+  type CallOptions,
+  lifetimesFrom,
+  type MappingOptions,
+  type ReadOptions,
+  type ReloadOptions,
+  type ResolveOptions,
+  runDetached,
+} from "./options.ts";
+import { PROBE_HOST, Reloader, type ReloaderParts } from "./reloader.ts";
+import { SharedCache } from "./shared/shared-cache.ts";
+import { Stats } from "./stats.ts";
 
-/** Hadoop's class of this name, batch-first: memory, then a store, then the source. Keep one per process. */
+const REFRESH_AHEAD_GAP_MS = 1000;
+
+export interface MappingStatus extends Omit<CacheStatus, "loadedAt">, Omit<MapView, "map"> {
+  readonly depth?: number;
+  /** Since the source last confirmed the map, or the oldest of the hosts that it was asked about. */
+  readonly ageSeconds?: number;
+  /** The age at which nothing is served any more. */
+  readonly maxStaleSeconds: number;
+}
+
+/** Hadoop's class of this name, for batches: memory, then a store, then the source. Keep one for each process. */
 export class CachedDNSToSwitchMapping {
   readonly #options: MappingOptions;
-  readonly #defaultRack: string | undefined;
-  readonly #tiers: Tiers;
+  readonly #parts: ReloaderParts;
+  readonly #reloader: Reloader;
+  #refreshedAheadAt = NEVER;
 
   constructor(options: MappingOptions) {
-    const { defaultRack } = options;
+    const {
+      source,
+      store,
+      dns,
+      clock = systemClock,
+      maxChangePercent = DEFAULT_MAX_CHANGE_PERCENT,
+    } = options;
+    const defaultRack = options.defaultRack && rackPath(options.defaultRack);
+    if (options.defaultRack !== undefined && !defaultRack)
+      throw new Error(`"${options.defaultRack}" is not a rack`);
+    const lifetimes = lifetimesFrom(options);
+    const stats = new Stats(options);
+    const cache =
+      "list" in source
+        ? new WholeMapCache(source, lifetimes, maxChangePercent, stats)
+        : new PerHostCache(source, lifetimes, stats);
+    const dnsCache = dns && new DnsCache(dns, lifetimes);
+    const shared =
+      store &&
+      new SharedCache(store, {
+        identity: source.identity,
+        cache,
+        clock,
+        stats,
+        onReload: (reload) => this.#reloader.apply(reload, "store"),
+      });
+    const rackLoader = new Loader(cache, clock, stats);
+    const dnsLoader = dnsCache && new Loader(dnsCache, clock, stats);
     this.#options = options;
-    this.#defaultRack = defaultRack && rackPath(defaultRack);
-    if (defaultRack !== undefined && !this.#defaultRack) throw new Error(`"${defaultRack}" is not a rack`);
-    this.#tiers = new Tiers(options);
+    this.#parts = { clock, stats, cache, dnsCache, rackLoader, dnsLoader, shared, defaultRack };
+    this.#reloader = new Reloader(this.#parts);
   }
 
   /** One rack for each name, in order. A failing source does not throw: its hosts come back as failed. */
-  async resolve(names: readonly string[] | HostList, options: ResolveOptions = {}): Promise<Resolution> {
-    const { waitUntil = runDetached, fresh = false } = options;
-    const tiers = this.#tiers;
-    const hosts = names instanceof HostList ? names : HostList.of([...names]);
-    const visit = new Visit(tiers, tiers.loadOptions(waitUntil, fresh));
-    const { racks, dns } = visit;
-    const lookup = new Lookup(hosts, {
-      cache: tiers.cache,
-      racks,
-      dns,
-      defaultRack: this.#defaultRack,
-      fresh,
-    });
-    const resolution = await visit.settle(
-      (now) => lookup.read(now),
-      ({ failed }) => failed.length > 0,
+  async resolve(names: readonly string[] | HostList, options?: ResolveOptions): Promise<Resolution> {
+    const resolution = await this.resolveCompact(
+      names instanceof HostList ? names : HostList.of([...names]),
+      options,
     );
+    return { ...resolution, racks: resolution.racks.toArray() };
+  }
 
-    if (lookup.sawDueEntry) tiers.refreshAhead(waitUntil);
-    tiers.shared?.writer.saveSoon(waitUntil);
-    tiers.monitor.resolved(resolution);
-    options.onWaited?.(visit.waited);
+  /** `resolve`, without making a string for any host or rack. */
+  async resolveCompact(hosts: HostList, options: ResolveOptions = {}): Promise<CompactResolution> {
+    const { waitUntil = runDetached, fresh, waitMs } = options;
+    const lookup = new Lookup(this.#parts, this.#loadOptions(waitUntil, fresh), waitMs);
+    const resolution = await lookup.resolve(hosts);
+    this.#afterLookup(lookup, waitUntil);
+    this.#parts.stats.countLookup(resolution);
+    options.onWaited?.(lookup.waited);
     return resolution;
   }
 
   /** A copy of the found hosts. Throws UnavailableError if a listed source's map cannot be had at all. */
-  async getSwitchMap(options: CallOptions = {}): Promise<Map<string, string>> {
+  async getSwitchMap(options?: ReadOptions): Promise<Map<string, string>> {
     return new Map(foundHosts(servable(await this.getMapView(options))).entries);
   }
 
   /** A listed source's map, read if need be, or else what has been cached, store included. */
-  async getMapView({ waitUntil = runDetached }: CallOptions = {}): Promise<MapView> {
-    const { cache, shared, clock } = this.#tiers;
-    const { isListed } = cache;
-    const visit = new Visit(this.#tiers, this.#tiers.loadOptions(waitUntil));
-    if (!isListed) await shared?.reader.reread(waitUntil);
-    const answer = await visit.settle((now) => isListed && visit.racks.ask(WHOLE_MAP, now, true), isFault);
-    return {
-      map: cache.map,
-      slots: cache.servableSlots(clock.now()),
-      isComplete: isListed && !isFault(answer),
-      isStale: answer !== false && (isFault(answer) || answer.stale),
-      cause: isFault(answer) ? answer.fault : undefined,
-    };
+  async getMapView(options: ReadOptions = {}): Promise<MapView> {
+    const { cache, shared } = this.#parts;
+    if (!cache.isListed) await shared?.read(options.waitUntil ?? runDetached);
+    return this.#withMap(options, (now) => ({ map: cache.servableMap(now) }));
+  }
+
+  /** The state of the map. It looks at the store first, so that every instance gives much the same account. */
+  async getStatus(options: ReadOptions = {}): Promise<MappingStatus> {
+    const { cache, shared, rackLoader } = this.#parts;
+    await shared?.read(options.waitUntil ?? runDetached);
+    return this.#withMap(options, (now) => {
+      const { loadedAt, error = rackLoader.error, ...status } = cache.status(now);
+      const ageSeconds =
+        loadedAt === undefined ? undefined : Math.max(0, Math.floor((now - loadedAt) / 1000));
+      return {
+        ...status,
+        error,
+        ageSeconds,
+        depth: cache.depth,
+        maxStaleSeconds: cache.lifetimes.stale / 1000,
+      };
+    });
+  }
+
+  /** Whether lookups can be answered, stale or not. It waits for the source only if nothing is cached. */
+  async isReady({ waitUntil = runDetached, waitMs }: ReadOptions = {}): Promise<boolean> {
+    const { cache, clock, shared } = this.#parts;
+    const hasEntries = (): boolean => cache.status(clock.now()).entries > 0;
+    await shared?.catchUp(clock.now(), waitUntil);
+    if (hasEntries()) return true;
+    const lookup = new Lookup({ ...this.#parts, dnsLoader: undefined }, this.#loadOptions(waitUntil), waitMs);
+    return (await lookup.resolve(HostList.of([PROBE_HOST]))).failed.length === 0 || hasEntries();
   }
 
   /**
-   * Drops the names and all that is paired with them, or, given none or a subnet, everything. If other
-   * instances cannot be told, it still holds here, and UnavailableError is thrown.
+   * Asks the source, and then drops the older answers for the names and all that is paired with them, or, given
+   * none or a subnet, for everything. If the source fails (UnavailableError) or its map is held (HeldMapError),
+   * nothing is dropped. If other instances cannot be told, the reload holds here, and UnavailableError is thrown.
    */
-  async reloadCachedMappings(names?: readonly string[], options: CallOptions = {}): Promise<void> {
+  async reloadCachedMappings(
+    names?: readonly string[],
+    options: ReloadOptions = {},
+  ): Promise<{ version?: string }> {
     const { waitUntil = runDetached } = options;
     // The hosts of a subnet cannot be named one by one.
-    const isEverything = names === undefined || names.some((name) => subnetKey(name) !== undefined);
-    const keys = isEverything ? undefined : names.map(hostKey).filter((key) => key !== undefined);
-    if (keys?.length === 0) return;
-    const work = reload(this.#tiers, keys, waitUntil);
+    const isEverything = names === undefined || options.accept !== undefined || names.some(subnetKey);
+    const keys = isEverything ? undefined : names.flatMap((name) => hostKey(name) ?? []);
+    if (keys?.length === 0) return {};
+    const work = this.#reloader.reload(keys, { ...options, waitUntil });
     // A caller that hangs up must not leave it half stored.
     waitUntil(work.catch(() => {}));
-    await work;
+    return { version: await work };
   }
 
-  /** Rereads all that is cached and saves it. For a schedule: it may take minutes. */
-  refresh(): Promise<void> {
-    return this.#tiers.refreshAll();
+  /** For webhooks: rereads the source in the background. If anything has changed, every instance follows. */
+  refreshSoon({ waitUntil = runDetached }: CallOptions = {}): void {
+    this.#reloader.refreshSoon(waitUntil);
+  }
+
+  /** For a schedule: rereads all that is cached and saves it, which may take minutes. `error` is the source's. */
+  async refresh(): Promise<{ error?: string }> {
+    const { cache, rackLoader, shared } = this.#parts;
+    let error: string | undefined;
+    const load = async (): Promise<void> => {
+      const loads = await rackLoader.loadNow(cache.allUnits(), SCHEDULED_LOAD_MS);
+      error = loads.map(({ outcome }) => outcome).find(isFault)?.fault;
+    };
+    await (shared ? shared.renew(load) : load());
+    return { error };
+  }
+
+  /** Saves what the store lacks, now. Call it before the process ends. */
+  async flush(): Promise<void> {
+    await this.#parts.shared?.flush();
   }
 
   /** One name for all the names and addresses that are known to be one machine. Call it after `resolve`. */
   machineOf(name: string): string {
-    const { cache, dnsCache } = this.#tiers;
+    const { cache, dnsCache } = this.#parts;
     const key = hostKey(name);
     if (key === undefined) return name;
-    const aliases = [key, ...(dnsCache?.lastAddresses(key) ?? []).toSorted()];
-    const slot = aliases.map((alias) => cache.map.slotOf(alias)).find((candidate) => candidate !== ABSENT);
-    return slot === undefined ? (aliases[1] ?? key) : cache.map.keyAt(cache.map.machineAt(slot));
+    const addresses = (dnsCache?.lastAddresses(key) ?? []).toSorted();
+    const listed = [key, ...addresses].map((alias) => cache.machineOf(alias)).find(Boolean);
+    return listed ?? addresses[0] ?? key;
   }
 
   isSingleSwitch(): boolean {
@@ -116,30 +201,75 @@ export class CachedDNSToSwitchMapping {
   }
 
   get storeStatus(): { name: string; problem?: string } {
-    return { name: this.#options.store?.name ?? "memory", problem: this.#tiers.shared?.writer.problem };
+    return { name: this.#options.store?.name ?? "memory", problem: this.#parts.shared?.problem };
   }
 
-  get counters(): Readonly<Monitor["counters"]> {
-    return this.#tiers.monitor.counters;
+  get counters(): Readonly<Stats["counters"]> {
+    return this.#parts.stats.counters;
   }
 
   /** Whether the source as a whole is failing, rather than some of its entries. */
   get isSourceDown(): boolean {
-    return this.#tiers.clock.now() < this.#tiers.racks.pausedUntil;
+    return this.#parts.clock.now() < this.#parts.rackLoader.pausedUntil;
   }
 
   /** How long until asking again could give another answer. */
   get retryAfterSeconds(): number {
-    const { racks, clock } = this.#tiers;
-    return Math.max(1, Math.ceil((racks.pausedUntil - clock.now()) / 1000));
+    const { rackLoader, clock } = this.#parts;
+    return Math.max(1, Math.ceil((rackLoader.pausedUntil - clock.now()) / 1000));
+  }
+
+  /** Calls `read` once a listed source's map is as current as it can be made, and adds how current that is. */
+  async #withMap<R>(
+    { waitUntil = runDetached, waitMs }: ReadOptions,
+    read: (now: number) => R,
+  ): Promise<R & Omit<MapView, "map">> {
+    const { cache, clock, shared } = this.#parts;
+    if (!cache.isListed) {
+      await shared?.catchUp(clock.now(), waitUntil);
+      return { ...read(clock.now()), isComplete: false, isStale: false };
+    }
+    const lookup = new Lookup(this.#parts, this.#loadOptions(waitUntil), waitMs);
+    const result = await lookup.withWholeMap((answer, now) => ({
+      ...read(now),
+      version: cache.version,
+      isComplete: !isFault(answer),
+      isStale: isFault(answer) || answer.stale,
+      cause: isFault(answer) ? answer.fault : undefined,
+    }));
+    this.#afterLookup(lookup, waitUntil);
+    return result;
+  }
+
+  #afterLookup(lookup: Lookup, waitUntil: WaitUntil): void {
+    if (lookup.sawDueEntry) this.#refreshAhead(waitUntil);
+    this.#parts.shared?.saveSoon(waitUntil);
+  }
+
+  /** Refreshes, in the background, the entries in use that will soon expire. */
+  #refreshAhead(waitUntil: WaitUntil): void {
+    const { cache, clock, rackLoader, shared } = this.#parts;
+    const now = clock.now();
+    if (Math.abs(now - this.#refreshedAheadAt) < REFRESH_AHEAD_GAP_MS || this.isSourceDown) return;
+    this.#refreshedAheadAt = now;
+    const refresh = async (): Promise<void> => {
+      if (cache.dueUnits(now).length > 0) await shared?.read(waitUntil);
+      rackLoader.load(cache.dueUnits(clock.now()), this.#loadOptions(waitUntil));
+    };
+    waitUntil(refresh());
+  }
+
+  #loadOptions(waitUntil: WaitUntil, fresh = false): LoadOptions {
+    return {
+      waitUntil,
+      fresh,
+      afterwards: () => this.#parts.shared?.saveSoon(waitUntil, { justLoaded: true }),
+    };
   }
 }
 
 /** The view, unless it is empty only because the source failed. */
 export function servable(view: MapView): MapView {
-  if (view.cause !== undefined && view.slots.length === 0) throw new UnavailableError(view.cause);
+  if (view.cause !== undefined && view.map.size === 0) throw new UnavailableError(view.cause);
   return view;
 }
-
-/** Outside Workers a promise runs on by itself. */
-function runDetached(): void {}

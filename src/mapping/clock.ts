@@ -5,7 +5,7 @@ export interface Clock {
   after(ms: number, action: () => void): () => void;
 }
 
-/** Before any time. */
+/** The time of something that has never happened. It is earlier than every real time. */
 export const NEVER = Number.NEGATIVE_INFINITY;
 
 export const systemClock: Clock = {
@@ -35,18 +35,28 @@ export function waitAtMostUntil(clock: Clock, time: number, work: Promise<unknow
   });
 }
 
-/** The result of `work`, or an error that `what` took too long. */
+/** The result of `work`, or an error once `ms` have passed or `cancelled` has settled. Then `work` is aborted. */
 export function withDeadline<T>(
   clock: Clock,
-  { what, ms }: { what: string; ms: number },
+  { what, ms, cancelled }: { what: string; ms: number; cancelled?: Promise<void> },
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = new AbortController();
-    const cancel = clock.after(ms, () => {
+    let isRunning = true;
+    const giveUp = (): void => {
+      if (!isRunning) return;
+      stop();
       reject(new Error(`${what} did not finish in time`));
       abort.abort();
-    });
-    work(abort.signal).then(resolve, reject).finally(cancel);
+    };
+    const clearTimer = clock.after(ms, giveUp);
+    const stop = (): void => {
+      isRunning = false;
+      clearTimer();
+    };
+    // Through a promise, since on Workers only the request that made a controller may abort it.
+    cancelled?.then(giveUp);
+    work(abort.signal).finally(stop).then(resolve, reject);
   });
 }

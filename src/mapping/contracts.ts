@@ -1,4 +1,5 @@
-import type { Place, RackMap } from "../topology/rack-map.ts";
+import type { Place } from "../topology/place.ts";
+import type { RackMap } from "../topology/rack-map.ts";
 
 /** Hadoop's raw mapping. A source that cannot say throws an Error whose message holds no secret. */
 export type Source = ListedSource | BatchSource;
@@ -16,6 +17,8 @@ interface Described {
 export interface ListedSource extends Described {
   /** How long a host stays unknown unless the settings say otherwise. */
   readonly unknownTtlSeconds?: number;
+  /** True if each of its maps was put there on purpose, so that none is ever held. */
+  readonly isTrusted?: boolean;
   /** Given the `etag` of the listing in hand, it may answer that nothing has changed. */
   list(options: { etag?: string; signal: AbortSignal }): Promise<Listing | "unchanged">;
 }
@@ -23,6 +26,8 @@ export interface ListedSource extends Described {
 export interface Listing {
   readonly map: RackMap;
   readonly etag?: string;
+  /** Grows with each of the source's maps, as their times do. With it, no instance goes back to an earlier map. */
+  readonly sequence?: number;
 }
 
 /** A source that is asked about hosts. */
@@ -42,3 +47,23 @@ export interface Dns {
   /** The name's addresses as keys, none if it does not exist. Throws if the resolver cannot say. */
   addressesOf(name: string, options: { signal: AbortSignal }): Promise<readonly string[]>;
 }
+
+/** A persistent cache that instances share. It may be late, and the last write wins. Failures throw. */
+export interface Store {
+  readonly name: string;
+  readonly maxValueBytes: number;
+  /** One value for each key, in order; null where there is none. */
+  getMany(keys: readonly string[]): Promise<(string | null)[]>;
+  put(key: string, value: string, ttlSeconds: number): Promise<void>;
+  /** The keys that start with `prefix`, which holds no pattern characters. */
+  list(prefix: string): Promise<string[]>;
+  /** For a store that can hold bytes. Any other is given them as base64. */
+  readonly bytes?: {
+    /** The caller takes over the memory of the result. */
+    get(key: string): Promise<Uint8Array | null>;
+    put(key: string, value: Uint8Array, ttlSeconds: number): Promise<void>;
+  };
+}
+
+/** Keeps work alive after its request has been answered, as a Worker's `ctx.waitUntil` does. */
+export type WaitUntil = (work: Promise<unknown>) => void;

@@ -1,40 +1,31 @@
 import pMap from "p-map";
 import { detached } from "../topology/detached.ts";
-import { type Fault, isFault } from "../topology/rack-map.ts";
-import { type Clock, NEVER, withDeadline } from "./clock.ts";
-import type { Monitor } from "./stats.ts";
-import type { Fetched, Tier, WaitUntil } from "./tier.ts";
+import { isFault } from "../topology/place.ts";
+import { type Clock, NEVER, waitAtMostUntil, withDeadline } from "./clock.ts";
+import type { WaitUntil } from "./contracts.ts";
+import { LOAD_ABANDONED_MS, LOAD_MS } from "./deadlines.ts";
+import type { Cache, Fetched, FetchOptions, LoadFailure } from "./memory/cache.ts";
+import type { Stats } from "./stats.ts";
 
-/** Workers keep work alive for 30 s after a request. */
-const LOAD_MS = 25_000;
-/** A load this much later has lost its timer with its request, or is cron's. Either way it is not waited for. */
-const ABANDONED_AFTER_MS = 500;
 /** Workers allow six pending connections. */
 const CONCURRENT_CALLS = 6;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
 
-type Outcome<T> = Fetched<T> | Fault;
+export type Outcome<T> = Fetched<T> | LoadFailure;
+type Terms = Omit<FetchOptions, "signal">;
 
 /** One call, shared by every request that needs one of its units. */
-export class Load<T> {
+export interface Load<T> {
   readonly units: readonly string[];
+  readonly terms: Terms;
+  /** Loads that began later have higher numbers. */
+  readonly serial: number;
   readonly began: number;
-  readonly abandonedAt: number;
-  readonly generation: number;
-  outcome: Outcome<T> | undefined;
-  /** Lets the waiters look again. */
-  wake: () => void = () => {};
-  readonly woken = new Promise<void>((resolve) => {
-    this.wake = resolve;
-  });
-
-  constructor(units: readonly string[], began: number, generation: number) {
-    this.units = units;
-    this.began = began;
-    this.abandonedAt = began + LOAD_MS + ABANDONED_AFTER_MS;
-    this.generation = generation;
-  }
+  outcome?: Outcome<T>;
+  /** Settles when the load has an outcome, or has been voided. */
+  readonly ended: Promise<void>;
+  end(): void;
 }
 
 export interface LoadOptions {
@@ -45,112 +36,199 @@ export interface LoadOptions {
   readonly afterwards?: () => void;
 }
 
-/** Fills a tier: one load however many ask, none while the source is paused, none kept across a reload. */
+/** Fills a cache: single flight, pauses for a failing source, and the reload fence. */
 export class Loader<T> {
-  readonly tier: Tier<T>;
+  readonly cache: Cache<T>;
   readonly #clock: Clock;
-  readonly #monitor: Monitor;
-  #inFlight = new Map<string, Load<T>>();
-  #generation = 0;
-  #pause: { readonly until: number; readonly ms: number; readonly cause: string } | undefined;
+  readonly #stats: Stats;
+  /** The latest load of each unit, while it runs. */
+  readonly #inFlight = new Map<string, Load<T>>();
+  /** Every load that has not ended, even if a later one has taken over its units. */
+  readonly #unfinished = new Set<Load<T>>();
+  #latest: readonly Load<T>[] = [];
+  #nextSerial = 0;
+  #firstValidSerial = 0;
+  #pause: { readonly until: number; readonly ms: number; readonly failure: LoadFailure } | undefined;
 
-  constructor(tier: Tier<T>, clock: Clock, monitor: Monitor) {
-    this.tier = tier;
+  constructor(cache: Cache<T>, clock: Clock, stats: Stats) {
+    this.cache = cache;
     this.#clock = clock;
-    this.#monitor = monitor;
+    this.#stats = stats;
   }
 
   get pausedUntil(): number {
     return this.#pause?.until ?? NEVER;
   }
 
+  /** Why the source is failing, until a call succeeds. */
+  get error(): string | undefined {
+    return this.#pause?.failure.fault;
+  }
+
   /** The load for each unit: one in flight, a new one, or, during a pause, one that has already failed. */
-  load(units: readonly string[], options: LoadOptions): Map<string, Load<T>> {
+  load(units: readonly string[], { waitUntil, fresh, afterwards }: LoadOptions): Map<string, Load<T>> {
     const now = this.#clock.now();
-    if (this.#pause && now < this.#pause.until && !options.fresh) {
-      const refused = new Load<T>(units, now, this.#generation);
-      refused.outcome = { fault: this.#pause.cause };
+    if (this.#pause && now < this.#pause.until && !fresh) {
+      const refused = { ...newLoad<T>(units, {}, this.#nextSerial, now), outcome: this.#pause.failure };
       return new Map(units.map((unit) => [unit, refused]));
     }
-    const missing = units.filter((unit) => {
-      const shared = this.#inFlight.get(unit);
-      return options.fresh || !shared || !this.isValid(shared, now);
-    });
-    if (missing.length > 0) options.waitUntil(this.loadNow(missing).then(options.afterwards));
+    const missing = units.filter((unit) => fresh || !this.#running(unit, now));
+    if (missing.length > 0) waitUntil(this.#run(this.#begin(missing, {}), LOAD_MS).then(afterwards));
     return new Map(units.map((unit) => [unit, this.#inFlight.get(unit) as Load<T>]));
   }
 
-  /** Starts new loads, whatever is in flight or paused, and settles when they have ended. */
-  loadNow(units: readonly string[], withinMs = LOAD_MS): Promise<void> {
-    const now = this.#clock.now();
-    const calls: Load<T>[] = [];
-    for (let start = 0; start < units.length; start += this.tier.unitsPerCall) {
-      const load = new Load<T>(units.slice(start, start + this.tier.unitsPerCall), now, this.#generation);
-      for (const unit of load.units) this.#inFlight.set(unit, load);
-      calls.push(load);
+  /** For a schedule: starts loads whatever is in flight or paused, and gives them `ms` to end. */
+  async loadNow(units: readonly string[], ms: number): Promise<readonly Load<T>[]> {
+    const loads = this.#begin(units, {});
+    await this.#run(loads, ms);
+    return loads;
+  }
+
+  /**
+   * Valid, ended loads that began after this call, or undefined if `deadline` passes first. A pause does not
+   * apply. With `inTurn` it waits for the load in flight, and then shares the next one with whoever else waited,
+   * so any number of callers cost one load running and one more.
+   */
+  async reread(
+    units: readonly string[],
+    {
+      waitUntil,
+      accept,
+      inTurn,
+      deadline,
+    }: { waitUntil: WaitUntil; accept?: string; inTurn: boolean; deadline: number },
+  ): Promise<readonly Load<T>[] | undefined> {
+    const firstUseful = this.#nextSerial;
+    const isUseful = (load: Load<T>): boolean =>
+      load.serial >= firstUseful &&
+      load.terms.isUnconditional === true &&
+      load.terms.accept === accept &&
+      this.isValid(load, this.#clock.now());
+    let loads: readonly Load<T>[] = [];
+    while (this.#clock.now() < deadline) {
+      const running = inTurn ? this.#running(units[0] as string, this.#clock.now()) : undefined;
+      if (inTurn && this.#latest.some(isUseful)) loads = this.#latest;
+      if (loads.length > 0 && loads.every((load) => load.outcome && isUseful(load))) return loads;
+      if (running) {
+        await waitAtMostUntil(
+          this.#clock,
+          Math.min(deadline, running.began + LOAD_ABANDONED_MS),
+          running.ended,
+        );
+      } else {
+        loads = this.#begin(units, { isUnconditional: true, accept });
+        const run = this.#run(loads, LOAD_MS);
+        waitUntil(run);
+        await waitAtMostUntil(this.#clock, deadline, run);
+      }
     }
-    return this.#run(calls, now + withinMs);
+    return undefined;
   }
 
   /** False once a reload has voided the load, or it has been abandoned. */
   isValid(load: Load<T>, now: number): boolean {
-    return load.generation === this.#generation && (load.outcome !== undefined || now < load.abandonedAt);
+    return !this.#isVoid(load) && (load.outcome !== undefined || now < load.began + LOAD_ABANDONED_MS);
   }
 
   /**
    * The reload fence. A load reads the old rack, the rack moves, a reload drops it, and only then does the
-   * load return: kept or served, it would bring the old rack back. So a reload voids every earlier load.
+   * load return: kept or served, it would bring the old rack back. So a reload voids and aborts every load
+   * that began before it. `ownLoad` is the reload's own read, which began after the move.
    */
-  voidLoads(): void {
-    this.#generation++;
-    for (const load of this.#inFlight.values()) load.wake();
-    this.#inFlight = new Map();
+  voidLoads(ownLoad?: Load<T>): void {
+    this.#firstValidSerial = Math.max(this.#firstValidSerial, ownLoad?.serial ?? this.#nextSerial + 1);
+    this.#nextSerial = Math.max(this.#nextSerial, this.#firstValidSerial);
+    for (const load of this.#unfinished) if (this.#isVoid(load)) this.#retire(load);
     // Whoever reloads has usually just mended the source.
     this.#pause = undefined;
   }
 
-  async #run(calls: readonly Load<T>[], deadline: number): Promise<void> {
-    const faults: string[] = [];
+  #isVoid(load: Load<T>): boolean {
+    return load.serial < this.#firstValidSerial;
+  }
+
+  #running(unit: string, now: number): Load<T> | undefined {
+    const load = this.#inFlight.get(unit);
+    return load && this.isValid(load, now) ? load : undefined;
+  }
+
+  #begin(units: readonly string[], terms: Terms): Load<T>[] {
+    const [serial, now] = [this.#nextSerial++, this.#clock.now()];
+    const { unitsPerCall } = this.cache;
+    const loads: Load<T>[] = [];
+    for (let start = 0; start < units.length; start += unitsPerCall) {
+      const load = newLoad<T>(units.slice(start, start + unitsPerCall), terms, serial, now);
+      for (const unit of load.units) this.#inFlight.set(unit, load);
+      this.#unfinished.add(load);
+      loads.push(load);
+    }
+    if (terms.isUnconditional && unitsPerCall === 1) this.#latest = loads;
+    return loads;
+  }
+
+  async #run(loads: readonly Load<T>[], ms: number): Promise<void> {
+    const deadline = this.#clock.now() + ms;
+    // One name's SERVFAIL or time-out says nothing about the next name, so DNS is never given up on or paused.
+    const failsAsOne = this.cache.party === "source";
+    const failures: LoadFailure[] = [];
     const run = async (load: Load<T>): Promise<void> => {
-      // After a whole round of failures, as past the platform's subrequest budget, the rest would fail too.
-      const hopeless = faults[CONCURRENT_CALLS - 1];
-      if (load.generation !== this.#generation) return load.wake();
-      const outcome = hopeless === undefined ? await this.#call(load, deadline) : { fault: hopeless };
-      if (load.generation !== this.#generation) return load.wake();
-      if (isFault(outcome)) faults.push(outcome.fault);
-      else this.#pause = undefined;
-      if (faults.length === calls.length) this.#lengthenPause(load, faults[0] as string);
-      this.#finish(load, outcome);
+      if (this.#isVoid(load)) return;
+      // After a whole round of failures, as past the platform's subrequest limit, the rest would fail too.
+      const result = failures[CONCURRENT_CALLS - 1] ?? (await this.#call(load, deadline));
+      if (this.#isVoid(load)) return;
+      const outcome = this.#finish(load, result);
+      if (!isFault(outcome)) {
+        this.#pause = undefined;
+      } else if (failsAsOne) {
+        this.cache.noteFailure?.(outcome.fault, load.began);
+        if (failures.push(outcome) === loads.length) this.#lengthenPause(load, failures[0] as LoadFailure);
+      }
     };
-    await pMap(calls, run, { concurrency: CONCURRENT_CALLS });
+    await pMap(loads, run, { concurrency: CONCURRENT_CALLS });
   }
 
   async #call(load: Load<T>, deadline: number): Promise<Outcome<T>> {
-    const { party } = this.tier;
-    const limit = { what: `the ${party} load`, ms: deadline - this.#clock.now() };
-    this.#monitor.counters[`${party}Calls`]++;
+    const { party } = this.cache;
+    const limit = { what: `the ${party} load`, ms: deadline - this.#clock.now(), cancelled: load.ended };
+    if (limit.ms <= 0) return { fault: `${limit.what} did not finish in time` };
+    this.#stats.counters[`${party}Calls`]++;
     try {
-      return await withDeadline(this.#clock, limit, (signal) => this.tier.fetch(load.units, signal));
+      return await withDeadline(this.#clock, limit, (signal) =>
+        this.cache.fetch(load.units, { ...load.terms, signal }),
+      );
     } catch (error) {
-      return { fault: this.#monitor.failed(party, "load", error) };
+      return { fault: this.#isVoid(load) ? "voided" : this.#stats.reportFailure(party, "load", error) };
     }
   }
 
-  #finish(load: Load<T>, outcome: Outcome<T>): void {
-    const own = load.units.filter((unit) => {
-      if (this.#inFlight.get(unit) === load) return this.#inFlight.delete(unit);
-      // A later load has taken the unit over, and its answer must not be overwritten.
-      return (this.tier.get(unit)?.loadedAt ?? NEVER) < load.began;
-    });
-    if (!isFault(outcome) && own.length > 0) outcome.keep(detached(own), load.began);
-    load.outcome = outcome;
-    load.wake();
+  #finish(load: Load<T>, result: Outcome<T>): Outcome<T> {
+    // Where a later load has taken a unit over, its answer must not be overwritten.
+    const own = load.units.filter(
+      (unit) => this.#inFlight.get(unit) === load || (this.cache.get(unit)?.loadedAt ?? NEVER) < load.began,
+    );
+    load.outcome = isFault(result) ? result : (result.keep(detached(own), load.began) ?? result);
+    this.#retire(load);
+    return load.outcome;
   }
 
-  #lengthenPause(load: Load<T>, cause: string): void {
+  #retire(load: Load<T>): void {
+    for (const unit of load.units) if (this.#inFlight.get(unit) === load) this.#inFlight.delete(unit);
+    this.#unfinished.delete(load);
+    load.end();
+  }
+
+  #lengthenPause(load: Load<T>, failure: LoadFailure): void {
     // Loads that failed side by side are one failure.
     if (load.began < this.pausedUntil) return;
     const ms = Math.min(this.#pause ? this.#pause.ms * 2 : FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-    this.#pause = { until: this.#clock.now() + ms, ms, cause };
+    this.#pause = { until: this.#clock.now() + ms, ms, failure };
   }
+}
+
+function newLoad<T>(units: readonly string[], terms: Terms, serial: number, began: number): Load<T> {
+  let end = (): void => {};
+  const ended = new Promise<void>((resolve) => {
+    end = resolve;
+  });
+  return { units, terms, serial, began, ended, end };
 }

@@ -1,115 +1,179 @@
-import { ABSENT } from "../topology/byte-index.ts";
 import { isAddress } from "../topology/host-key.ts";
 import type { HostList } from "../topology/host-list.ts";
+import { isFault } from "../topology/place.ts";
 import { fallbackRack } from "../topology/rack.ts";
-import { isFault } from "../topology/rack-map.ts";
-import type { Resolution } from "../topology/resolution.ts";
-import { REFRESH_AT } from "./freshness.ts";
-import type { Answer, Inquiry } from "./inquiry.ts";
+import { RackList } from "../topology/rack-list.ts";
+import type { CompactResolution } from "../topology/resolution.ts";
+import { type Answer, CacheReader } from "./cache-reader.ts";
+import type { Clock } from "./clock.ts";
+import { LOAD_ABANDONED_MS, LOAD_MS, LOOKUP_MS } from "./deadlines.ts";
+import type { Loader, LoadOptions } from "./loader.ts";
+import type { RackCache } from "./memory/cache.ts";
 import type { Addresses } from "./memory/dns.ts";
 import { WHOLE_MAP } from "./memory/whole-map.ts";
-import type { RackCache } from "./tier.ts";
+import type { SharedCache } from "./shared/shared-cache.ts";
 
 const UNKNOWN: Answer<string> = { value: null, stale: false };
 
+/** What a lookup uses of its instance. */
 export interface LookupParts {
+  readonly clock: Clock;
   readonly cache: RackCache;
-  readonly racks: Inquiry<string>;
-  readonly dns: Inquiry<Addresses> | undefined;
+  readonly rackLoader: Loader<string>;
+  readonly dnsLoader: Loader<Addresses> | undefined;
+  readonly shared: SharedCache | undefined;
   readonly defaultRack: string | undefined;
-  readonly fresh: boolean;
 }
 
-/** Reads the answers for one request's hosts, as they stand at one moment. */
+/** One request's way through memory, then the store, then the source. */
 export class Lookup {
-  /** Whether the last reading met an entry that is due for refresh. */
-  sawDueEntry = false;
-  readonly #hosts: HostList;
+  /** Milliseconds spent waiting. */
+  readonly waited = { store: 0, source: 0 };
   readonly #parts: LookupParts;
+  readonly #options: LoadOptions;
+  readonly #waitMs: number | undefined;
+  readonly #racks: CacheReader<string>;
+  readonly #dns: CacheReader<Addresses> | undefined;
 
-  constructor(hosts: HostList, parts: LookupParts) {
-    this.#hosts = hosts;
+  constructor(parts: LookupParts, options: LoadOptions, waitMs?: number) {
+    const { clock, rackLoader, dnsLoader } = parts;
+    const readerOptions = waitMs === undefined ? options : { ...options, staleWaitMs: LOAD_ABANDONED_MS };
     this.#parts = parts;
+    this.#options = options;
+    this.#waitMs = waitMs;
+    this.#racks = new CacheReader(rackLoader, clock, readerOptions);
+    this.#dns = dnsLoader && new CacheReader(dnsLoader, clock, readerOptions);
   }
 
-  read(now: number): Resolution {
-    const { cache, fresh } = this.#parts;
-    const { map } = cache;
-    const hosts = this.#hosts;
-    const dueAt = fresh ? Number.POSITIVE_INFINITY : now - cache.lifetimes.found * REFRESH_AT;
-    const racks = new Array<string | null>(hosts.length);
-    const slots = map.matchAll(hosts);
-    const others: number[] = [];
-    this.sawDueEntry = false;
-    // A young entry with a rack, which nearly every host has, needs no more thought.
-    for (let index = 0; index < racks.length; index++) {
-      const slot = slots[index] as number;
-      const place = map.placeAt(slot);
-      if (typeof place === "string" && cache.use(slot) > dueAt) {
-        racks[index] = place;
-      } else {
-        if (typeof place === "string") this.sawDueEntry = true;
-        others.push(index);
+  get sawDueEntry(): boolean {
+    return this.#racks.sawDueEntry;
+  }
+
+  resolve(hosts: HostList): Promise<CompactResolution> {
+    return this.#settle(
+      (now) => this.#readHosts(hosts, now),
+      ({ failed }) => failed.length > 0,
+    );
+  }
+
+  /** Brings a listed source's map up to date, as a lookup of any host in it would, and then calls `read`. */
+  async withWholeMap<R>(read: (answer: Answer<string>, now: number) => R): Promise<R> {
+    const readMap = (now: number): { answer: Answer<string>; result: R } => {
+      const answer = this.#racks.read(WHOLE_MAP, now, "found");
+      return { answer, result: read(answer, now) };
+    };
+    return (await this.#settle(readMap, ({ answer }) => isFault(answer))).result;
+  }
+
+  /**
+   * Reads, waits for whatever could improve the answers, and reads again. What is returned was read in one
+   * synchronous pass after the last wait, so no answer in it can have outlived a reload.
+   */
+  async #settle<R>(read: (now: number) => R, hasFailed: (result: R) => boolean): Promise<R> {
+    const { shared, clock } = this.#parts;
+    const { waitUntil, fresh = false } = this.#options;
+    const readers = this.#dns ? [this.#racks, this.#dns] : [this.#racks];
+    const deadline = clock.now() + (this.#waitMs === undefined ? LOOKUP_MS : Math.min(this.#waitMs, LOAD_MS));
+    let [hasAskedStore, hasAskedSource, hasAskedStoreAgain] = [fresh, false, fresh];
+    for (;;) {
+      const catchingUp = shared?.catchUp(clock.now(), waitUntil);
+      if (catchingUp) await this.#timed("store", catchingUp);
+
+      const now = clock.now();
+      const result = read(now);
+      const waiting = readers.filter((reader) => reader.needsLoad);
+      // However short the wait, the load is started, so that the next lookup finds it.
+      if (now >= deadline && hasAskedSource) return result;
+
+      let storeRead: Promise<void> | undefined;
+      if (this.#racks.needsLoad && !hasAskedStore) {
+        hasAskedStore = true;
+        storeRead = shared?.readForMiss(waitUntil);
+      } else if (waiting.length === 0 && !hasAskedStoreAgain && hasFailed(result)) {
+        hasAskedStoreAgain = true;
+        storeRead = shared?.readAsLastResort(waitUntil);
       }
+
+      if (storeRead) {
+        await this.#timed("store", storeRead);
+      } else if (waiting.length > 0) {
+        hasAskedSource = true;
+        await this.#timed("source", Promise.all(waiting.map((reader) => reader.wait(deadline))));
+      } else {
+        return result;
+      }
+      for (const reader of waiting) reader.forgetNeeds();
     }
-    return others.length === 0
-      ? { racks, unknown: [], stale: [], failed: [] }
-      : this.#complete(racks, others, now);
   }
 
-  #complete(racks: (string | null)[], indexes: readonly number[], now: number): Resolution {
+  async #timed(party: "store" | "source", wait: Promise<unknown>): Promise<void> {
+    const began = this.#parts.clock.now();
+    await wait;
+    this.waited[party] += this.#parts.clock.now() - began;
+  }
+
+  #readHosts(hosts: HostList, now: number): CompactResolution {
     const { cache, defaultRack } = this.#parts;
+    const { version } = cache;
+    // Nearly every host has a fresh rack. Only the gaps need the rules below.
+    const racks = this.#options.fresh ? RackList.empty(hosts.length) : cache.freshRacks(hosts, now);
+    const gaps = racks.gaps();
+    if (gaps.length === 0) return { racks, unknown: [], stale: [], failed: [], version };
+
     const fallback = defaultRack ?? fallbackRack(cache.depth ?? 1);
     const [unknown, stale, failed] = [new Set<string>(), new Set<string>(), new Set<string>()];
     let cause: string | undefined;
-    for (const index of indexes) {
-      const host = this.#hosts.at(index);
-      const key = this.#hosts.keyAt(index);
-      const answer = key === null ? UNKNOWN : this.#answerFor(key, now);
+    for (const index of gaps) {
+      const key = hosts.keyAt(index);
+      const answer = key === null ? UNKNOWN : this.#readHost(key, now);
       if (isFault(answer)) {
-        racks[index] = null;
-        failed.add(host);
+        failed.add(hosts.at(index));
         cause ??= answer.fault;
       } else {
-        racks[index] = answer.value ?? fallback;
-        if (answer.value === null) unknown.add(host);
-        else if (answer.stale) stale.add(host);
+        racks.fill(index, answer.value ?? fallback);
+        if (answer.value === null) unknown.add(hosts.at(index));
+        else if (answer.stale) stale.add(hosts.at(index));
       }
     }
     const isGuessed = unknown.size > 0 && defaultRack === undefined && cache.depth === undefined;
-    // A listed map's depth can be had, even if no host in this request needed the map.
-    if (isGuessed && cache.isListed) this.#parts.racks.ask(WHOLE_MAP, now, true);
-    return { racks, unknown: [...unknown], stale: [...stale], failed: [...failed], cause, isGuessed };
+    // The fallback needs the map's depth, even if no host in this request needed the map.
+    if (isGuessed && cache.isListed) this.#racks.read(WHOLE_MAP, now, "found");
+    return {
+      racks,
+      unknown: [...unknown],
+      stale: [...stale],
+      failed: [...failed],
+      cause,
+      isGuessed,
+      version,
+    };
   }
 
-  /** A name's own entry wins, then its address. */
-  #answerFor(key: string, now: number): Answer<string> {
-    const { racks, dns } = this.#parts;
-    if (!dns || isAddress(key)) return racks.ask(key, now);
+  /** A name's own entry wins, then its address. The cache itself falls back from an address to its subnet. */
+  #readHost(key: string, now: number): Answer<string> {
+    const [racks, dns] = [this.#racks, this.#dns];
+    if (!dns || isAddress(key)) return racks.read(key, now);
 
-    // A name that is found by its address is a found host, so the lack of its own entry lasts as long.
-    const own = racks.ask(key, now, true);
+    // A name that is found by its address is a found host, so the lack of its own entry is cached as long.
+    const own = racks.read(key, now, "found");
     if (isFault(own) || own.value !== null) return own;
-    const byAddress = this.#answerByAddress(key, dns, now);
+    const byAddress = this.#readByAddress(key, dns, now);
     if (isFault(byAddress) || byAddress.value === null) {
-      const confirmed = racks.ask(key, now);
+      const confirmed = racks.read(key, now);
       return isFault(confirmed) || confirmed.value !== null ? confirmed : byAddress;
     }
     return { value: byAddress.value, stale: byAddress.stale || own.stale };
   }
 
-  #answerByAddress(name: string, dns: Inquiry<Addresses>, now: number): Answer<string> {
-    const { racks, cache } = this.#parts;
-    const resolved = dns.ask(name, now);
+  #readByAddress(name: string, dns: CacheReader<Addresses>, now: number): Answer<string> {
+    const resolved = dns.read(name, now);
     if (isFault(resolved)) return resolved;
     const addresses = resolved.value ?? [];
-    const listed = addresses.filter((address) => cache.map.slotOf(address) !== ABSENT);
 
     const found = new Set<string>();
     let stale = resolved.stale;
-    // An address's own entry wins over another's subnet.
-    for (const address of listed.length > 0 && cache.map.hasSubnets ? listed : addresses) {
-      const answer = racks.ask(address, now, true);
+    for (const address of this.#parts.cache.decidingAddresses(addresses)) {
+      const answer = this.#racks.read(address, now, "found");
       if (isFault(answer)) return answer;
       if (answer.value !== null) found.add(answer.value);
       stale ||= answer.stale;
@@ -118,8 +182,8 @@ export class Lookup {
     if (other !== undefined) return { fault: `${name} has addresses in both ${rack} and ${other}` };
     if (rack !== undefined) return { value: rack, stale };
     if (resolved.stale) return { fault: `DNS could not confirm the addresses of ${name}` };
-    // Nothing was found, so each "no rack" must be recent.
-    const confirmed = addresses.map((address) => racks.ask(address, now));
+    // The name is about to be called unknown, so each negative answer must be within the unknown TTL.
+    const confirmed = addresses.map((address) => this.#racks.read(address, now));
     return confirmed.find((answer) => isFault(answer) || answer.value !== null) ?? UNKNOWN;
   }
 }

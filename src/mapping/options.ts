@@ -1,11 +1,9 @@
 import type { Clock } from "./clock.ts";
-import type { Dns, Source } from "./contracts.ts";
+import type { Dns, Source, Store, WaitUntil } from "./contracts.ts";
 import type { Lifetimes } from "./freshness.ts";
-import type { Failure } from "./stats.ts";
-import type { Store } from "./store.ts";
-import type { WaitUntil } from "./tier.ts";
+import type { Listeners } from "./stats.ts";
 
-export interface MappingOptions {
+export interface MappingOptions extends Listeners {
   readonly source: Source;
   /** Without one, the cache is this instance's memory alone. */
   readonly store?: Store;
@@ -14,7 +12,8 @@ export interface MappingOptions {
   readonly ttlSeconds?: number;
   readonly unknownTtlSeconds?: number;
   readonly maxStaleSeconds?: number;
-  readonly onFailure?: (failure: Failure) => void;
+  /** A listed map that removes, moves or fails more than this share of the machines is held. 100 holds nothing. */
+  readonly maxChangePercent?: number;
   readonly clock?: Clock;
 }
 
@@ -23,11 +22,23 @@ export interface CallOptions {
   readonly waitUntil?: WaitUntil;
 }
 
-export interface ResolveOptions extends CallOptions {
+export interface ReadOptions extends CallOptions {
+  /** How long to wait for the source. By default 1 s for a host with a stale rack, and 25 s for one with none. */
+  readonly waitMs?: number;
+}
+
+export interface ResolveOptions extends ReadOptions {
   /** Asks the source now, and fails the hosts that it cannot answer for. */
   readonly fresh?: boolean;
   /** Told how many milliseconds the lookup spent waiting. */
   readonly onWaited?: (waited: { readonly store: number; readonly source: number }) => void;
+}
+
+export interface ReloadOptions extends CallOptions {
+  /** The version of a held map to take. */
+  readonly accept?: string;
+  /** Drops the entries even if the source is down. */
+  readonly force?: boolean;
 }
 
 export function lifetimesFrom(options: MappingOptions): Lifetimes {
@@ -40,3 +51,6 @@ export function lifetimesFrom(options: MappingOptions): Lifetimes {
     stale: Math.max(ttlSeconds, maxStaleSeconds) * 1000,
   };
 }
+
+/** The default `waitUntil`: outside Workers a promise runs on by itself. */
+export function runDetached(): void {}

@@ -1,4 +1,6 @@
-import type { Resolution } from "../topology/resolution.ts";
+import type { ChangeCounts } from "../topology/changes.ts";
+import type { CompactResolution } from "../topology/resolution.ts";
+import type { HeldMap } from "./errors.ts";
 
 export interface Failure {
   readonly event: "source_failure" | "dns_failure" | "store_failure";
@@ -6,8 +8,32 @@ export interface Failure {
   readonly detail: string;
 }
 
-/** Counts this instance's work and passes its failures on. The mapping itself never logs. */
-export class Monitor {
+/** What has happened to the map on this instance. */
+export type MappingEvent =
+  | ({
+      readonly event: "map_changed";
+      readonly version: string;
+      /** Absent for a first map, as are the counts. */
+      readonly previous?: string;
+      readonly entries: number;
+      readonly from: "source" | "store";
+    } & Partial<ChangeCounts>)
+  | ({ readonly event: "map_held"; readonly inService: string } & HeldMap)
+  | {
+      readonly event: "reload";
+      readonly hosts: number | "all";
+      /** What the source gave when the reload read it. */
+      readonly version?: string;
+      readonly from: "request" | "refresh" | "store";
+    };
+
+export interface Listeners {
+  readonly onFailure?: (failure: Failure) => void;
+  readonly onEvent?: (event: MappingEvent) => void;
+}
+
+/** Counts this instance's work, and passes failures and events on. The mapping itself never logs. */
+export class Stats {
   readonly counters = {
     lookups: 0,
     hosts: 0,
@@ -22,13 +48,13 @@ export class Monitor {
     storeCalls: 0,
     storeFailures: 0,
   };
-  readonly #onFailure: ((failure: Failure) => void) | undefined;
+  readonly #listeners: Listeners;
 
-  constructor(onFailure?: (failure: Failure) => void) {
-    this.#onFailure = onFailure;
+  constructor(listeners: Listeners) {
+    this.#listeners = listeners;
   }
 
-  resolved({ racks, unknown, stale, failed }: Resolution): void {
+  countLookup({ racks, unknown, stale, failed }: CompactResolution): void {
     const { counters } = this;
     counters.lookups++;
     counters.hosts += racks.length;
@@ -37,11 +63,15 @@ export class Monitor {
     counters.failed += failed.length;
   }
 
-  /** Records a failure, and returns its cause as text. */
-  failed(party: "source" | "dns" | "store", operation: string, error: unknown): string {
+  /** Returns the failure's cause as text. */
+  reportFailure(party: "source" | "dns" | "store", operation: string, error: unknown): string {
     const detail = error instanceof Error ? error.message : String(error);
     this.counters[`${party}Failures`]++;
-    this.#onFailure?.({ event: `${party}_failure`, operation, detail });
+    this.#listeners.onFailure?.({ event: `${party}_failure`, operation, detail });
     return detail;
+  }
+
+  report(event: MappingEvent): void {
+    this.#listeners.onEvent?.(event);
   }
 }

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { open, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import pMap from "p-map";
-import type { Store } from "../mapping/store.ts";
+import type { Store } from "../mapping/contracts.ts";
 import { MIB } from "../topology/limits.ts";
 import { TEMPORARY_SUFFIX, unlessMissing, writeAtomically } from "./atomic-file.ts";
 

@@ -92,7 +92,7 @@ export function encodeTopology(view: MapView): Iterable<string> {
   return reply();
 }
 
-function arrange({ map, slots }: MapView): { tree: SlotNode; unassigned: number[]; failed: number[] } {
+function arrange({ map }: MapView): { tree: SlotNode; unassigned: number[]; failed: number[] } {
   const emptyNode = (path: string): SlotNode => ({
     path,
     hostCount: 0,
@@ -114,7 +114,7 @@ function arrange({ map, slots }: MapView): { tree: SlotNode; unassigned: number[
 
   const [unassigned, failed]: [number[], number[]] = [[], []];
   const isCounted = new Uint8Array(map.size);
-  for (const slot of slots) {
+  for (let slot = 0; slot < map.size; slot++) {
     const place = map.placeAt(slot);
     if (place === null) unassigned.push(slot);
     else if (isFault(place)) failed.push(slot);

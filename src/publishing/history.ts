@@ -1,5 +1,5 @@
 import type { ListedSource } from "../mapping/contracts.ts";
-import { UnavailableError } from "../mapping/unavailable-error.ts";
+import { UnavailableError } from "../mapping/errors.ts";
 import type { RackMap } from "../topology/rack-map.ts";
 import { isSameMap } from "./plan.ts";
 import { KEPT_ENTRIES, type MapRepository } from "./repository.ts";

@@ -1,6 +1,6 @@
 import type { ReadOptions } from "../formats/read-map.ts";
 import type { ListedSource } from "../mapping/contracts.ts";
-import { UnavailableError } from "../mapping/unavailable-error.ts";
+import { UnavailableError } from "../mapping/errors.ts";
 import { type ChangeCounts, DEFAULT_MAX_CHANGE_PERCENT } from "../topology/changes.ts";
 import { RackMap } from "../topology/rack-map.ts";
 import { History } from "./history.ts";

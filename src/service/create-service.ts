@@ -1,7 +1,7 @@
 import type { Access } from "../api/access.ts";
 import type { Service } from "../api/route.ts";
 import { CachedDNSToSwitchMapping } from "../mapping/cached-mapping.ts";
-import type { Store } from "../mapping/store.ts";
+import type { Store } from "../mapping/contracts.ts";
 import { durableObjectRepository } from "../publishing/durable-object.ts";
 import { Publisher } from "../publishing/publisher.ts";
 import { kvStore } from "../stores/kv.ts";

@@ -1,5 +1,4 @@
-import type { Dns, Source } from "../mapping/contracts.ts";
-import type { Store } from "../mapping/store.ts";
+import type { Dns, Source, Store } from "../mapping/contracts.ts";
 import type { MapRepository } from "../publishing/repository.ts";
 
 /** What an entry point has that settings cannot say. */

@@ -1,9 +1,10 @@
-import type { Store } from "../mapping/store.ts";
+import type { Store } from "../mapping/contracts.ts";
 
 /** The part of a Workers KV binding that is used. */
 export interface KvBinding {
   get(keys: string[], options: { cacheTtl: number }): Promise<Map<string, string | null>>;
-  put(key: string, value: string, options: { expirationTtl: number }): Promise<void>;
+  get(key: string, options: { type: "arrayBuffer"; cacheTtl: number }): Promise<ArrayBuffer | null>;
+  put(key: string, value: string | Uint8Array, options: { expirationTtl: number }): Promise<void>;
   list(options: { prefix: string; cursor?: string }): Promise<{
     keys: { name: string }[];
     list_complete: boolean;
@@ -16,9 +17,11 @@ const KEYS_PER_READ = 100;
 const EDGE_CACHE_SECONDS = 30;
 
 export function kvStore(kv: KvBinding): Store {
+  const put = (key: string, value: string | Uint8Array, ttlSeconds: number): Promise<void> =>
+    kv.put(key, value, { expirationTtl: ttlSeconds });
   return {
     name: "kv",
-    // KV takes 25 MiB, but reading a value needs several times its size in memory.
+    // KV takes 25 MiB, but a save holds the map, the stored value and the new one in memory at once.
     maxValueBytes: 16 * 1024 * 1024,
 
     async getMany(keys) {
@@ -31,7 +34,15 @@ export function kvStore(kv: KvBinding): Store {
       return values;
     },
 
-    put: (key, value, ttlSeconds) => kv.put(key, value, { expirationTtl: ttlSeconds }),
+    put,
+
+    bytes: {
+      async get(key) {
+        const value = await kv.get(key, { type: "arrayBuffer", cacheTtl: EDGE_CACHE_SECONDS });
+        return value && new Uint8Array(value);
+      },
+      put,
+    },
 
     async list(prefix) {
       const keys: string[] = [];

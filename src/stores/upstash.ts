@@ -1,5 +1,6 @@
 import { Redis } from "@upstash/redis/cloudflare";
-import { STORE_CALL_MS, type Store } from "../mapping/store.ts";
+import type { Store } from "../mapping/contracts.ts";
+import { STORE_CALL_MS } from "../mapping/deadlines.ts";
 
 export function upstashStore({ url, token }: { url: string; token: string }): Store {
   const redis = new Redis({
@@ -13,6 +14,8 @@ export function upstashStore({ url, token }: { url: string; token: string }): St
     // As a function: with a plain signal, the client reports a timeout as a miss.
     signal: () => AbortSignal.timeout(STORE_CALL_MS),
   });
+  // The Workers runtime sends none, and the client has no option for headers.
+  redis.use((request, next) => next({ ...request, headers: { "user-agent": "rackmap" } }));
   return {
     name: "upstash",
     // A request may be 10 MB, and the value is escaped inside it.

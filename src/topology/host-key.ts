@@ -5,7 +5,8 @@ const MAX_KEY_LENGTH = 253;
 const MAX_PORT = 65_535;
 const BRACKETED_OR_WITH_PORT = /^(?:\[([^\]]+)\]|([^:]+))(?::(\d{1,5}))?$/;
 const NAME = /^(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}$/;
-const NUMERIC = /^[\d.]+$/;
+/** Digits with no dot, such as an asset number, are a name. */
+const NUMERIC = /^\d*\.[\d.]*$/;
 const DOTTED_QUAD = /(?<=^|:)(?:\d{1,3}\.){3}\d{1,3}$/;
 const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
 /** A pattern for the usual hosts that are already spelled as their keys, and so can be spared the rules. */

@@ -1,10 +1,12 @@
 import type { RackMap } from "./rack-map.ts";
+import { isSubnet } from "./subnets.ts";
 
-/** The entries of a map that may be served now. */
+/** The part of a source's map that may be served now. */
 export interface MapView {
   readonly map: RackMap;
-  readonly slots: readonly number[];
-  /** Whether these are all that the source has. */
+  /** Of the listed source's map in service. */
+  readonly version?: string;
+  /** Whether `map` is all that the source has. */
   readonly isComplete: boolean;
   /** Whether the map has expired, and the source could not confirm it. */
   readonly isStale: boolean;
@@ -12,12 +14,13 @@ export interface MapView {
   readonly cause?: string;
 }
 
-/** The hosts that have racks. The racks are those of this moment, but each key is made only as it is read. */
-export function foundHosts({ map, slots }: MapView): { size: number; entries: Iterable<[string, string]> } {
-  const found = slots.filter((slot) => typeof map.placeAt(slot) === "string" && !map.isSubnetAt(slot));
-  const racks = found.map((slot) => map.placeAt(slot) as string);
+/** The hosts that have racks. Each key is made only as it is read, so a large map is never held as strings. */
+export function foundHosts({ map }: MapView): { size: number; entries: Iterable<[string, string]> } {
   function* entries(): Generator<[string, string]> {
-    for (const [index, slot] of found.entries()) yield [map.keyAt(slot), racks[index] as string];
+    for (const [key, place] of map.entries())
+      if (typeof place === "string" && !isSubnet(key)) yield [key, place];
   }
-  return { size: found.length, entries: entries() };
+  let size = 0;
+  for (const _ of entries()) size++;
+  return { size, entries: entries() };
 }

@@ -156,6 +156,33 @@ export class RackMap implements MapProblems {
     }
   }
 
+  /** Each rack's hosts and subnets. A key is made only as it is read, so that a large map can be streamed. */
+  *byRack(): Generator<{
+    rack: string;
+    machineCount: number;
+    hosts: Iterable<string>;
+    subnets: Iterable<string>;
+  }> {
+    const table = this.#table;
+    const slotsOfRack = table.racks.map((): number[] => []);
+    for (let slot = 0; slot < table.size; slot++) slotsOfRack[table.numberAt(slot)]?.push(slot);
+    function* keysAt(slots: readonly number[]): Generator<string> {
+      for (const slot of slots) yield table.keyAt(slot);
+    }
+    for (const [number, slots] of slotsOfRack.entries()) {
+      if (slots.length === 0) continue;
+      const hosts = slots.filter((slot) => !table.isSubnetAt(slot));
+      const subnets = slots.filter((slot) => table.isSubnetAt(slot));
+      const machineCount = new Set(hosts.map((slot) => table.machineAt(slot))).size;
+      yield {
+        rack: table.racks[number] as string,
+        machineCount,
+        hosts: keysAt(hosts),
+        subnets: keysAt(subnets),
+      };
+    }
+  }
+
   /** The racks that some entry has. */
   racks(): string[] {
     const table = this.#table;

@@ -1,3 +1,5 @@
+import type { RackList } from "./rack-list.ts";
+
 /** The answer to a list of hosts. The lists name hosts as they were asked, once each. */
 export interface Resolution {
   /** One for each host, in order: its rack, the fallback if it is unknown, or null if it failed. */
@@ -12,4 +14,11 @@ export interface Resolution {
   readonly cause?: string;
   /** The fallback's depth may be wrong, since no rack has been seen yet. */
   readonly isGuessed?: boolean;
+  /** Of the listed source's map in service. */
+  readonly version?: string;
+}
+
+/** A Resolution whose racks are still numbers, which is the quicker form to encode. */
+export interface CompactResolution extends Omit<Resolution, "racks"> {
+  readonly racks: RackList;
 }

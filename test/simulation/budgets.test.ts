@@ -13,9 +13,10 @@ afterEach(() => {
 
 describe.each(["listed", "batch"])("a %s source", (kind) => {
   describe.each([
-    { name: "KV", Backend: StrictKv, budget: 10 },
-    { name: "Upstash", Backend: FakeUpstash, budget: 5 },
-  ])("on $name", ({ Backend, budget }) => {
+    // KV cannot read text and bytes in one call, so it gets two side by side.
+    { name: "KV", Backend: StrictKv, budget: 10, callsToStart: 2 },
+    { name: "Upstash", Backend: FakeUpstash, budget: 5, callsToStart: 1 },
+  ])("on $name", ({ Backend, budget, callsToStart }) => {
     test("10,000 cold hosts stay within the budget, with a reload outstanding too", async () => {
       const { time, backend, instance } = rig(kind, RACKS, Backend);
       for (const hasReload of [false, true]) {
@@ -36,9 +37,10 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
       await time.advance(MINUTE);
       await time.finish(instance().mapping.refresh());
       backend.calls = inventory.calls.length = 0;
-      expect((await instance().resolve(HOSTS)).racks).toEqual(Object.values(RACKS));
+      const roundTrip = 2 * backend.delay();
+      expect(await instance().resolve(HOSTS)).toMatchObject({ racks: Object.values(RACKS), took: roundTrip });
       await time.advance(MINUTE);
-      expect([backend.calls, inventory.calls.length]).toEqual([1, 0]);
+      expect([backend.calls, inventory.calls.length]).toEqual([callsToStart, 0]);
     });
   });
 

@@ -4,6 +4,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "./fake-time.ts";
 import { rig } from "./rig.ts";
 
 const RACKS = { a: "/dc/r1", b: "/dc/r2" };
+const FORCE = { force: true };
 
 describe.each(["listed", "batch"])("a %s source", (kind) => {
   test("is asked once however many requests overlap", async () => {
@@ -85,7 +86,9 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
       stale: [],
     });
     inventory.move("a", "/dc/r3");
+    expect(inventory.calls).toHaveLength(1);
     expect((await service.resolve("a")).racks).toEqual(["/dc/r3"]);
+    expect(inventory.calls).toHaveLength(2);
   });
 
   test.each([0, 10 * DAY])(
@@ -155,7 +158,7 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
 
   test("a cache too large for the store stays in memory, and status says so", async () => {
     const { time, backend, instance } = rig(kind, RACKS);
-    const service = instance({ store: { ...backend.store(), maxValueBytes: 50 } });
+    const service = instance({ store: { ...backend.store(), maxValueBytes: 5 } });
     await service.resolve("a");
     await time.advance(MINUTE);
     expect([backend.used.writes, service.mapping.storeStatus.problem]).toEqual([
@@ -190,7 +193,7 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     const follower = instance();
     await follower.resolve("a", "b");
     inventory.fault = "down";
-    await instance().reload(["a", ...manyHosts(99_999).map(([host]) => host)]);
+    await instance().reload(["a", ...manyHosts(99_999).map(([host]) => host)], FORCE);
     await time.advance(15 * SECOND);
     expect((await follower.resolve("a", "b")).racks).toEqual([null, "/dc/r2"]);
   });
@@ -202,8 +205,11 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     const issuer = instance();
     await follower.resolve("a", "b");
     inventory.fault = "down";
-    await issuer.reload(manyHosts(60_000).map(([host]) => host));
-    await issuer.reload(["a", ...manyHosts(60_000, "other").map(([host]) => host)]);
+    await issuer.reload(
+      manyHosts(60_000).map(([host]) => host),
+      FORCE,
+    );
+    await issuer.reload(["a", ...manyHosts(60_000, "other").map(([host]) => host)], FORCE);
     await time.advance(15 * SECOND);
     expect((await follower.resolve("a", "b")).racks).toEqual([null, "/dc/r2"]);
   });
@@ -236,6 +242,7 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     const sleeper = instance();
     await sleeper.resolve("a");
     await time.advance(MINUTE);
+    inventory.move("a", "/dc/r3");
     await instance().reload(["a"]);
     inventory.fault = "down";
     await time.advance(9 * DAY);

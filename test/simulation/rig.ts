@@ -18,7 +18,7 @@ export function rig(kind, racks, Backend = StrictKv) {
         const began = time.now;
         return { ...(await time.finish(mapping.resolve(hosts.flat()))), took: time.now - began };
       },
-      reload: (hosts) => time.finish(mapping.reloadCachedMappings(hosts)),
+      reload: (hosts, options) => time.finish(mapping.reloadCachedMappings(hosts, options)),
     };
   };
   return { time, inventory, backend, instance };

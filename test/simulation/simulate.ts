@@ -1,5 +1,5 @@
 import { CachedDNSToSwitchMapping } from "../../src/mapping/cached-mapping.ts";
-import { UnavailableError } from "../../src/mapping/unavailable-error.ts";
+import { UnavailableError } from "../../src/mapping/errors.ts";
 import { DAY, FakeTime, HOUR, MINUTE, SECOND } from "./fake-time.ts";
 import { Model } from "./model.ts";
 import { Inventory } from "./stand-in-sources.ts";

@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Inquiry } from "../../src/mapping/inquiry.ts";
+import { CacheReader } from "../../src/mapping/cache-reader.ts";
 import { Loader } from "../../src/mapping/loader.ts";
-import { BatchCache } from "../../src/mapping/memory/per-host.ts";
-import { ListedCache } from "../../src/mapping/memory/whole-map.ts";
-import { StoreLink } from "../../src/mapping/shared/store-client.ts";
+import { PerHostCache } from "../../src/mapping/memory/per-host.ts";
+import { WholeMapCache } from "../../src/mapping/memory/whole-map.ts";
+import { StoreClient } from "../../src/mapping/shared/store-client.ts";
 import { simulate } from "./simulate.ts";
 
 async function runSeeds() {
@@ -30,26 +30,26 @@ test("it catches a load that is kept across a reload", async () => {
   await expect(runSeeds()).rejects.toThrow(/old rack after this instance's reload|lost reload/);
 });
 
-test.each([ListedCache, BatchCache])(
+test.each([WholeMapCache, PerHostCache])(
   "it catches a snapshot that is merged past a reload (%#)",
   async (Cache) => {
     const { merge } = Cache.prototype;
     vi.spyOn(Cache.prototype, "merge").mockImplementation(function (stored, _missed, now) {
-      merge.call(this, stored, [], now);
+      return merge.call(this, stored, [], now);
     });
     await expect(runSeeds()).rejects.toThrow(/old rack after this instance's reload|lost reload/);
   },
 );
 
 test("it catches followers that trust the head alone", async () => {
-  vi.spyOn(StoreLink.prototype, "reloadIds").mockResolvedValue([]);
+  vi.spyOn(StoreClient.prototype, "list").mockResolvedValue([]);
   await expect(runSeeds()).rejects.toThrow(/lost reload/);
 });
 
 test("it catches a failure that is answered as unknown", async () => {
-  const { ask } = Inquiry.prototype;
-  vi.spyOn(Inquiry.prototype, "ask").mockImplementation(function (...question) {
-    const answer = ask.apply(this, question);
+  const { read } = CacheReader.prototype;
+  vi.spyOn(CacheReader.prototype, "read").mockImplementation(function (...question) {
+    const answer = read.apply(this, question);
     return "fault" in answer ? { value: null, stale: false } : answer;
   });
   await expect(runSeeds()).rejects.toThrow(/called unknown though the source has it/);

@@ -31,9 +31,10 @@ export class Inventory {
   #list(etag, fault) {
     if (fault) throw new Error("the map is unreadable");
     if (etag === String(this.#version)) return "unchanged";
-    const map = new RackMap();
-    for (const [key, rack] of this.racks) map.set(key, rack);
-    for (const [a, b] of this.pairs) if (this.racks.has(a)) map.pair(map.slotOf(a), map.slotOf(b));
+    const pairs = this.pairs.map((keys) =>
+      keys.filter((key) => this.racks.has(key)).map((key) => [key, this.racks.get(key)]),
+    );
+    const map = RackMap.of([...Array.from(this.racks, (entry) => [entry]), ...pairs]);
     return { map, etag: String(this.#version) };
   }
 

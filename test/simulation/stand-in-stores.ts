@@ -62,7 +62,7 @@ class StandIn {
   }
 }
 
-/** Workers KV with the production rules that Miniflare skips. */
+/** Workers KV with the production rules that Miniflare skips. Bytes are kept as Latin-1 text, which is easy to damage. */
 export class StrictKv extends StandIn {
   /** How out of date each read or list is, up to 60 s. */
   lag = () => 0;
@@ -75,7 +75,14 @@ export class StrictKv extends StandIn {
     return kvStore(this);
   }
 
-  get(keys, { cacheTtl }) {
+  get(keys, { cacheTtl, type }) {
+    if (type === "arrayBuffer") {
+      return this.#operation("reads", 1, () => {
+        if (cacheTtl < 30) throw new Error("KV GET failed: 400");
+        const value = this.read(keys, this.time.now - this.lag());
+        return value === null ? null : Uint8Array.from(Buffer.from(value, "latin1")).buffer;
+      });
+    }
     return this.#operation("reads", keys.length, () => {
       if (keys.length < 1 || keys.length > 100 || cacheTtl < 30) throw new Error("KV GET_BULK failed: 400");
       return new Map(keys.map((key) => [key, this.read(key, this.time.now - this.lag())]));
@@ -87,7 +94,11 @@ export class StrictKv extends StandIn {
       if (key.length > 512 || expirationTtl < 60) throw new Error("KV PUT failed: 400");
       if (value.length > 25 * 2 ** 20) throw new Error("KV PUT failed: 413");
       if (this.history.get(key)?.at(-1).at > this.time.now - SECOND) throw new Error("KV PUT failed: 429");
-      this.write(key, value, expirationTtl);
+      this.write(
+        key,
+        typeof value === "string" ? value : Buffer.from(value).toString("latin1"),
+        expirationTtl,
+      );
     });
   }
 

@@ -6,6 +6,7 @@ test.each([
   [" DN1.Example.COM. ", "dn1.example.com"],
   ["dn1.example.com.:9866", "dn1.example.com"],
   ["__proto__", "__proto__"],
+  ["1234", "1234"],
   ["010.000.0.001:50010", "10.0.0.1"],
   ["::FFFF:10.0.0.1", "10.0.0.1"],
   ["::ffff:010.0.0.1", "10.0.0.1"],
@@ -19,7 +20,7 @@ test.each([
 });
 
 test.each([
-  ...["", ".", "a..b", "a b", "a/b", "a:b", "a:70000", "1234", "10.0.1", "256.0.0.1", "10.0.0.0/24"],
+  ...["", ".", "a..b", "a b", "a/b", "a:b", "a:70000", "10.0.1", "256.0.0.1", "10.0.0.0/24"],
   ...["<b>", "\u212aelvin", "a\0", "x".repeat(64), "ab.".repeat(90), "1::2::3", `fe80::1%${"x".repeat(600)}`],
 ])("%j cannot be a host", (text) => {
   expect(hostKey(text)).toBeUndefined();

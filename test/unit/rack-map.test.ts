@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packMap, unpackMap } from "../../src/mapping/shared/packed-map.ts";
+import { decodeSnapshot, encodeSnapshot } from "../../src/mapping/shared/format.ts";
+import { DatedMap } from "../../src/topology/dated-map.ts";
 import { hostKey } from "../../src/topology/host-key.ts";
 import { HostList } from "../../src/topology/host-list.ts";
 import { fallbackRack, rackPath, rackSegment } from "../../src/topology/rack.ts";
@@ -10,12 +11,16 @@ import { subnetKey } from "../../src/topology/subnets.ts";
 const SEEDED = { seed: 1, numRuns: 100 };
 
 function mapOf(entries) {
-  const map = new RackMap();
-  for (const [key, place] of entries) map.set(key, place);
-  return map;
+  return RackMap.of(entries.map((entry) => [entry]));
 }
 
-test("finding hosts by their bytes agrees with a Map of their keys, as entries come and go", () => {
+/** Through the stored form, and back. */
+async function stored({ header, sections }) {
+  const bytes = await encodeSnapshot({ cache: { header, sections }, reloads: [] }, 2 ** 20);
+  return (await decodeSnapshot(bytes)).cache;
+}
+
+test("finding hosts by their bytes agrees with a Map of their keys, as entries come and go", async () => {
   const spelling = fc.oneof(
     fc.stringMatching(/^ ?[abA]{1,6}\.?(:80)?$/),
     fc.constantFrom("\ud83d", "\ude00", "é", ""),
@@ -23,31 +28,59 @@ test("finding hosts by their bytes agrees with a Map of their keys, as entries c
   const steps = fc.array(fc.tuple(spelling, fc.option(fc.constantFrom("/r1", "/r2")), fc.array(spelling)), {
     size: "large",
   });
-  const property = fc.property(steps, (sequence) => {
-    const [map, model] = [new RackMap(), new Map()];
-    for (const [host, rack, asked] of sequence) {
-      if (hostKey(host)) for (const target of [map, model]) target.set(hostKey(host), rack);
-      const hosts = HostList.of(asked);
-      const found = map.matchAll(hosts).map((slot) => map.placeAt(slot));
-      expect(found).toEqual(asked.map((name) => model.get(hostKey(name)) ?? null));
+  const property = fc.asyncProperty(steps, async (sequence) => {
+    let map = new DatedMap();
+    const model = new Map();
+    for (const [loadedAt, [host, rack, asked]] of sequence.entries()) {
+      const key = hostKey(host);
+      if (key) map.set({ key, rack, loadedAt, isUsed: false });
+      if (key) model.set(key, { key, rack, loadedAt });
+      if (loadedAt % 20 === 7) map = DatedMap.open(await stored(map.pack()));
+      const found = map.racksOf(HostList.of(asked), () => true).toArray();
+      expect(found).toEqual(asked.map((name) => model.get(hostKey(name))?.rack ?? null));
     }
-    expect([...map.entries()]).toEqual([...model]);
+    expect([...map.found()]).toMatchObject([...model.values()].filter(({ rack }) => rack !== null));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("a map comes back whole from its stored form", () => {
-  const place = fc.constantFrom("/r1", "/é/架", null, { fault: "line 3" });
-  const entries = fc.array(fc.tuple(fc.oneof(fc.domain(), fc.constant("10.0.0.0/8")), place));
-  const property = fc.property(entries, fc.array(fc.tuple(fc.nat(), fc.nat())), (listed, pairs) => {
-    const map = mapOf(listed);
-    if (map.size > 0) for (const [a, b] of pairs) map.pair(a % map.size, b % map.size);
-    const copy = unpackMap(JSON.parse(JSON.stringify(packMap(map))));
-    expect([...copy.entries()]).toEqual([...map.entries()]);
-    for (const key of map.keys()) expect(copy.withPairs([key])).toEqual(map.withPairs([key]));
-    expect([copy.equals(map), copy.equals(mapOf([...listed, ["extra", null]]))]).toEqual([true, false]);
+test("a map comes back whole from its stored form", async () => {
+  const place = fc.constantFrom("/r1", "/é/架", null, { fault: "line 3" }, { fault: "line 4" });
+  const key = fc.oneof(fc.domain(), fc.constant("10.0.0.0/8"));
+  const rows = fc.uniqueArray(fc.tuple(key, place, fc.nat(99)), { selector: ([name]) => name, size: "+1" });
+  const property = fc.asyncProperty(rows, async (listed) => {
+    const groups = [...Map.groupBy(listed, ([, , machine]) => machine).values()];
+    const machines = groups.map((group) => group.map(([name, place]) => [name, place]));
+    const copy = RackMap.open(await stored(RackMap.of(machines).pack()));
+    expect([...copy.machines()]).toEqual(machines);
+    for (const machine of machines) {
+      for (const [name, place] of machine)
+        expect([copy.get(name), copy.machineOf(name)]).toEqual([place, machine[0][0]]);
+      expect(copy.withPairs([machine[0][0]])).toEqual(machine.map(([name]) => name));
+    }
+    expect(copy.version).toBe(RackMap.of(copy.machines()).version);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
+});
+
+test("a stored map with any byte changed or missing counts as absent", async () => {
+  const cache = mapOf(Object.entries({ dn1: "/r1", dn2: "/r2" })).pack();
+  const bytes = await encodeSnapshot({ cache, reloads: [] }, 2 ** 20);
+  for (let at = 0; at < bytes.length; at++) {
+    for (const damaged of [bytes.with(at, bytes[at] ^ (1 << (at % 8))), bytes.slice(0, at)]) {
+      expect(await decodeSnapshot(damaged)).toBeUndefined();
+    }
+  }
+});
+
+test("a map too large for its store is compressed to fit", async () => {
+  const map = mapOf(
+    Array.from({ length: 5000 }, (_, index) => [`dn${index}.example.com`, `/r${index >> 5}`]),
+  );
+  const bytes = await encodeSnapshot({ cache: map.pack(), reloads: [] }, 100_000);
+  expect(bytes.length).toBeLessThanOrEqual(100_000);
+  expect([...RackMap.open((await decodeSnapshot(bytes)).cache).entries()]).toEqual([...map.entries()]);
+  expect(await decodeSnapshot(bytes.slice(0, -9))).toBeUndefined();
 });
 
 test("an own entry wins, then the longest subnet of the address's own family", () => {
@@ -57,10 +90,10 @@ test("an own entry wins, then the longest subnet of the address's own family", (
     "::ffff:10.1.0.0/112": "/16",
     "FD00:0::/16": "/v6",
   };
-  const map = mapOf([
+  const entries = [
     ...Object.entries(rules).map(([rule, rack]) => [subnetKey(rule), rack]),
     ["10.1.2.3", null],
-  ]);
+  ];
   const hosts = HostList.of([
     "10.1.2.4",
     "10.1.3.1",
@@ -70,10 +103,12 @@ test("an own entry wins, then the longest subnet of the address's own family", (
     "::a01:204",
     "10.1.2.0/24",
   ]);
-  const racks = () => map.matchAll(hosts).map((slot) => map.placeAt(slot));
-  expect(racks()).toEqual(["/24", "/16", "/any", null, "/v6", null, null]);
-  map.set("10.1.2.4", "/own");
-  expect(racks()[0]).toBe("/own");
+  expect(mapOf(entries).racksOf(hosts).toArray()).toEqual(["/24", "/16", "/any", null, "/v6", null, null]);
+  expect(
+    mapOf([...entries, ["10.1.2.4", "/own"]])
+      .racksOf(hosts)
+      .at(0),
+  ).toBe("/own");
 });
 
 test.each([

@@ -13,14 +13,16 @@ export const OPERATIONS_ROUTES: readonly Route[] = [
     forms: ["json"],
     gives: StatusReply,
     async handle({ service: { mapping }, waitUntil }) {
-      const { map, slots, isComplete, isStale, cause } = await mapping.getMapView({ waitUntil });
+      const { entries, depth, isComplete, isStale, cause, problems, problemCount } = await mapping.getStatus({
+        waitUntil,
+      });
       return jsonReply<StatusReply>({
         description: mapping.toString(),
         singleSwitch: mapping.isSingleSwitch(),
         store: mapping.storeStatus,
-        map: { entries: slots.length, depth: map.depth, complete: isComplete, stale: isStale, error: cause },
-        problems: [...map.problems],
-        problemCount: map.problemCount,
+        map: { entries, depth, complete: isComplete, stale: isStale, error: cause },
+        problems: [...problems],
+        problemCount,
         counters: mapping.counters,
       });
     },

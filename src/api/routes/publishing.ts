@@ -1,5 +1,5 @@
 import { writeWholeMap } from "../../formats/writers/rackmap.ts";
-import { UnavailableError } from "../../mapping/unavailable-error.ts";
+import { UnavailableError } from "../../mapping/errors.ts";
 import { ChangesReply, encodeChanges } from "../../protocol/changes.ts";
 import { quoted } from "../../protocol/decoding.ts";
 import { HistoryReply } from "../../protocol/history.ts";

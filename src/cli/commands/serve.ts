@@ -4,7 +4,6 @@ import { serve } from "@hono/node-server";
 import { createApp } from "../../api/app.ts";
 import { HttpError } from "../../api/http-error.ts";
 import type { ListedSource } from "../../mapping/contracts.ts";
-import { packMap } from "../../mapping/shared/packed-map.ts";
 import { systemDns } from "../../node/system-dns.ts";
 import { createService } from "../../service/create-service.ts";
 import { readSettings } from "../../service/settings.ts";
@@ -60,7 +59,7 @@ export async function run(args: string[]): Promise<ExitCode> {
 async function mapSource(path: string): Promise<ListedSource> {
   const first = await readMapFile(path);
   // Named by its content, so that a store never answers for another file, nor for this one before an edit.
-  const identity = JSON.stringify(packMap(first.map));
+  const identity = first.map.version;
   const list: ListedSource["list"] = async () => (path === "-" ? first : readMapFile(path));
   return { description: "a local file", identity, list };
 }

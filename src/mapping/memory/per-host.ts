@@ -1,67 +1,125 @@
 import QuickLRU from "quick-lru";
-import { ABSENT } from "../../topology/byte-index.ts";
-import { MAX_MAP_ENTRIES, MIB } from "../../topology/limits.ts";
+import { type DatedEntry, DatedMap } from "../../topology/dated-map.ts";
+import type { PackedTable } from "../../topology/entry-table.ts";
+import type { HostList } from "../../topology/host-list.ts";
+import { type Entry, isFault, type Place } from "../../topology/place.ts";
 import { meansNoRack, rackPath } from "../../topology/rack.ts";
-import { isFault, type Place, RackMap } from "../../topology/rack-map.ts";
+import type { RackList } from "../../topology/rack-list.ts";
+import { RackMap } from "../../topology/rack-map.ts";
 import { NEVER } from "../clock.ts";
 import type { BatchSource } from "../contracts.ts";
-import { adoptedTime, type Lifetimes, REFRESH_ALONG_AT } from "../freshness.ts";
-import { packedEntries, packMap } from "../shared/packed-map.ts";
-import type { Reload } from "../shared/reload-log.ts";
-import type { StoredCache } from "../shared/snapshot.ts";
-import type { Monitor } from "../stats.ts";
-import type { Fetched, Known, RackCache } from "../tier.ts";
+import { adoptedTime, type Freshness, freshnessOf, halfLife, type Lifetimes } from "../freshness.ts";
+import type { Stats } from "../stats.ts";
+import type { Cached, CacheStatus, Fetched, FetchOptions, PackedCache, RackCache, Reload } from "./cache.ts";
 
-const MAX_KEY_BYTES = 12 * MIB;
 /** QuickLRU holds up to twice this. */
 const UNKNOWN_HOSTS_KEPT = 25_000;
+const SHARE_KEPT_WHEN_FULL = 0.75;
 
-/** For a source that is asked about hosts: found ones accumulate, each of its own age. */
-export class BatchCache implements RackCache {
+/** Part of the stored format. */
+export interface StoredHosts {
+  readonly hosts: PackedTable["header"];
+  /** The latest of their load times. */
+  readonly newest: number;
+  readonly depth?: number;
+}
+
+/** The cache of a source that is asked about hosts. Found ones accumulate, each with an age of its own. */
+export class PerHostCache implements RackCache {
   readonly party = "source";
   readonly isListed = false;
+  readonly holdsRiskyMaps = false;
+  readonly version = undefined;
   readonly unitsPerCall = 1000;
   readonly lifetimes: Lifetimes;
-  /** A host that has lost its rack stays here with none, so that an older stored copy cannot return. */
-  map = new RackMap();
-  unsaved = false;
 
   readonly #source: BatchSource;
-  readonly #monitor: Monitor;
-  #loadedAt: number[] = [];
-  #isUsed: boolean[] = [];
-  #lastDepth: number | undefined;
-  /** When each unknown host was loaded. Apart from the found ones, so that a flood cannot push those out. */
+  readonly #stats: Stats;
+  /** A host that has lost its rack stays here with none, so that an older stored entry cannot bring it back. */
+  #hosts = new DatedMap();
+  /** The negative cache: when each unknown host was loaded. It is apart, so that a flood cannot evict found hosts. */
   readonly #unknown = new QuickLRU<string, number>({ maxSize: UNKNOWN_HOSTS_KEPT });
+  #lastDepth: number | undefined;
+  #revision = 0;
 
-  constructor(source: BatchSource, lifetimes: Lifetimes, monitor: Monitor) {
+  constructor(source: BatchSource, lifetimes: Lifetimes, stats: Stats) {
     this.#source = source;
     this.lifetimes = lifetimes;
-    this.#monitor = monitor;
+    this.#stats = stats;
+  }
+
+  get isEmpty(): boolean {
+    return this.#hosts.size === 0;
   }
 
   get depth(): number | undefined {
-    return this.map.depth ?? this.#lastDepth;
+    return this.#hosts.depth ?? this.#lastDepth;
+  }
+
+  get revision(): number {
+    return this.#revision;
   }
 
   unitOf(key: string): string {
     return key;
   }
 
-  use(slot: number): number {
-    this.#isUsed[slot] = true;
-    return this.#loadedAt[slot] as number;
+  freshRacks(hosts: HostList, now: number): RackList {
+    const { lifetimes } = this;
+    return this.#hosts.racksOf(hosts, (loadedAt) => freshnessOf(now - loadedAt, lifetimes) === "fresh");
   }
 
-  get(key: string): Known<string> | undefined {
-    const slot = this.map.slotOf(key);
-    const rack = this.map.placeAt(slot);
-    const loadedAt = rack === null ? this.#unknown.get(key) : this.use(slot);
-    return loadedAt === undefined ? undefined : { reply: rack, loadedAt };
+  get(key: string): Cached<string> | undefined {
+    const entry = this.#hosts.get(key);
+    if (entry?.rack) {
+      if (!entry.isUsed) this.#hosts.set({ ...entry, isUsed: true });
+      return { reply: entry.rack, loadedAt: entry.loadedAt };
+    }
+    const loadedAt = this.#unknown.get(key);
+    return loadedAt === undefined ? undefined : { reply: null, loadedAt };
   }
 
-  async fetch(keys: readonly string[], signal: AbortSignal): Promise<Fetched<string>> {
+  machineOf(key: string): string | undefined {
+    return this.#hosts.get(key)?.key;
+  }
+
+  withPairs(keys: readonly string[]): string[] {
+    return [...new Set(keys)];
+  }
+
+  decidingAddresses(addresses: readonly string[]): readonly string[] {
+    return addresses;
+  }
+
+  servableMap(now: number): RackMap {
+    function* machines(entries: Iterable<DatedEntry>): Generator<Entry[]> {
+      for (const { key, rack } of entries) yield [[key, rack]];
+    }
+    return RackMap.of(machines(this.#servable(now)));
+  }
+
+  status(now: number): CacheStatus {
+    const times = this.#hosts.foundTimes();
+    const entries = times.filter((time) => this.#freshness(time, now) !== "expired").length;
+    const loadedAt = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
+    return { entries, loadedAt, problems: [], problemCount: 0 };
+  }
+
+  dueUnits(now: number): string[] {
+    const isAging = (loadedAt: number): boolean =>
+      now - loadedAt >= halfLife(this.lifetimes) && ["fresh", "due"].includes(this.#freshness(loadedAt, now));
+    return [...this.#hosts.found(isAging)].filter(({ isUsed }) => isUsed).map(({ key }) => key);
+  }
+
+  /** Oldest first, so that runs that a subrequest limit cuts short still get round to every host. */
+  allUnits(): string[] {
+    return [...this.#hosts.found()].sort((a, b) => a.loadedAt - b.loadedAt).map(({ key }) => key);
+  }
+
+  async fetch(keys: readonly string[], { signal }: FetchOptions): Promise<Fetched<string>> {
     const answer = await this.#source.resolve(keys, { signal });
+    if (!Array.isArray(answer?.places))
+      throw new Error("the source sent no racks: resolve() must return { places }");
     if (answer.places.length !== keys.length) {
       throw new Error(
         `the source was asked about ${keys.length} hosts and gave ${answer.places.length} racks`,
@@ -70,115 +128,99 @@ export class BatchCache implements RackCache {
     const places = new Map(keys.map((key, index) => [key, checked(key, answer.places[index])]));
     const stale = new Set(answer.stale);
     const fault = [...places.values()].find(isFault);
-    if (fault) this.#monitor.failed("source", "load", fault.fault);
+    if (fault) this.#stats.reportFailure("source", "load", fault.fault);
     return {
       replyFor: (key) => places.get(key) as Place,
       isStale: (key) => stale.has(key),
       keep: (own, loadedAt) => {
         for (const key of own) if (!stale.has(key)) this.#keep(key, places.get(key) as Place, loadedAt);
+        return undefined;
       },
     };
   }
 
-  servableSlots(now: number): number[] {
-    return this.#foundSlots(now - this.lifetimes.stale);
-  }
-
-  dueUnits(now: number): string[] {
-    const dueBefore = now - this.lifetimes.found * REFRESH_ALONG_AT;
-    return this.#foundSlots(now - this.lifetimes.found)
-      .filter((slot) => this.#isUsed[slot] && this.#timeAt(slot) <= dueBefore)
-      .map((slot) => this.map.keyAt(slot));
-  }
-
-  /** Oldest first, so that runs cut short by a budget still get round to every host. */
-  allUnits(): string[] {
-    return this.#oldestFirst().map((slot) => this.map.keyAt(slot));
-  }
-
-  drop(hosts: Reload["hosts"]): void {
+  applyReload({ hosts }: Reload): void {
     this.#lastDepth = this.depth;
     if (!hosts) {
-      this.#retain([]);
+      this.#hosts = new DatedMap();
       this.#unknown.clear();
     }
     for (const key of hosts ?? []) {
       this.#unknown.delete(key);
-      if (this.map.slotOf(key) !== ABSENT) this.#set(key, null, NEVER);
+      if (this.#hosts.get(key)) this.#set(key, null, NEVER);
     }
   }
 
-  pack(now: number): StoredCache {
-    const slots = this.servableSlots(now);
-    const times = slots.map((slot) => this.#timeAt(slot));
-    const loadedAt = times.map((time, index) => time - (times[index - 1] ?? 0));
-    return { map: packMap(this.map, slots), depth: this.depth, loadedAt };
+  pack(now: number): PackedCache<StoredHosts> {
+    return packHosts(DatedMap.of(this.#servable(now)), this.depth);
   }
 
-  merge(stored: StoredCache, missed: readonly Reload[], now: number): void {
-    this.#lastDepth ??= stored.depth;
-    if (missed.some((reload) => !reload.hosts)) return;
+  merge({ header, sections }: PackedCache<StoredHosts>, missed: readonly Reload[], now: number): boolean {
+    this.#lastDepth ??= header.depth;
+    if (missed.some((reload) => !reload.hosts)) return true;
+    const stored = DatedMap.open({ header: header.hosts, sections });
     const dropped = new Set(missed.flatMap((reload) => reload.hosts ?? []));
-    let [index, storedAt, shared, outdated] = [0, 0, 0, false];
-    for (const [key, rack] of packedEntries(stored.map)) {
-      storedAt += stored.loadedAt[index++] as number;
-      const loadedAt = adoptedTime(storedAt, now, this.lifetimes);
-      const ownTime = Math.max(this.#timeAt(this.map.slotOf(key)), this.#unknown.peek(key) ?? NEVER);
-      if (dropped.has(key) || ownTime > loadedAt) outdated = true;
-      else if (ownTime < loadedAt) this.#set(key, rack, loadedAt);
-      shared++;
+    const hasSoundTimes = adoptedTime(header.newest, now, this.lifetimes) === header.newest;
+    // A new instance uses the stored table as it is.
+    if (this.isEmpty && this.#unknown.size === 0 && hasSoundTimes) {
+      this.#hosts = stored;
+      for (const key of dropped) if (stored.get(key)) this.#set(key, null, NEVER);
+      return dropped.size > 0;
     }
-    this.unsaved = outdated || shared < this.servableSlots(now).length;
+
+    let isStoreBehind = false;
+    for (const { key, rack, loadedAt: storedAt } of stored.found()) {
+      const loadedAt = adoptedTime(storedAt, now, this.lifetimes);
+      const ownTime = Math.max(this.#hosts.get(key)?.loadedAt ?? NEVER, this.#unknown.peek(key) ?? NEVER);
+      if (dropped.has(key) || ownTime > loadedAt) isStoreBehind = true;
+      else if (ownTime < loadedAt) this.#set(key, rack, loadedAt);
+    }
+    return isStoreBehind || stored.size < this.status(now).entries;
   }
 
   #keep(key: string, place: Place, loadedAt: number): void {
     if (isFault(place)) return;
     if (place === null) this.#unknown.set(key, loadedAt);
-    if (place === null && this.map.placeAt(this.map.slotOf(key)) === null) return;
-    this.#isUsed[this.#set(key, place, loadedAt)] = false;
-    this.unsaved = true;
+    if (place === null && !this.#hosts.get(key)?.rack) return;
+    this.#set(key, place, loadedAt);
+    this.#revision++;
   }
 
-  #set(key: string, place: Place, loadedAt: number): number {
-    const isFull = this.map.size >= MAX_MAP_ENTRIES || this.map.keyBytes >= MAX_KEY_BYTES;
-    if (isFull && this.map.slotOf(key) === ABSENT) {
-      this.#retain(this.#oldestFirst().slice(-Math.floor(this.map.size * 0.75)));
-    }
-    if (place !== null) this.#unknown.delete(key);
-    const slot = this.map.set(key, place);
-    this.#loadedAt[slot] = loadedAt;
-    this.#isUsed[slot] ??= false;
-    return slot;
+  #set(key: string, rack: string | null, loadedAt: number): void {
+    if (this.#hosts.isFull && !this.#hosts.get(key)) this.#evictOldest();
+    if (rack !== null) this.#unknown.delete(key);
+    this.#hosts.set({ key, rack, loadedAt, isUsed: false });
   }
 
-  #retain(slots: readonly number[]): void {
-    const kept = new RackMap();
-    for (const slot of slots) kept.set(this.map.keyAt(slot), this.map.placeAt(slot));
-    this.#loadedAt = slots.map((slot) => this.#timeAt(slot));
-    this.#isUsed = slots.map((slot) => this.#isUsed[slot] === true);
-    this.map = kept;
+  #evictOldest(): void {
+    const times = this.#hosts.foundTimes().sort();
+    const kept = Math.min(times.length, Math.floor(this.#hosts.size * SHARE_KEPT_WHEN_FULL));
+    const oldestKept = times[times.length - kept] as number;
+    // Many hosts share a time, so some of those loaded at `oldestKept` must go too.
+    let surplus = times.length - kept - times.indexOf(oldestKept);
+    this.#hosts = DatedMap.of(
+      this.#hosts.found((time) => time > oldestKept || (time === oldestKept && surplus-- <= 0)),
+    );
   }
 
-  #timeAt(slot: number): number {
-    return slot === ABSENT ? NEVER : (this.#loadedAt[slot] as number);
+  #servable(now: number): Iterable<DatedEntry> {
+    return this.#hosts.found((loadedAt) => this.#freshness(loadedAt, now) !== "expired");
   }
 
-  #foundSlots(loadedAfter: number): number[] {
-    const slots: number[] = [];
-    for (let slot = 0; slot < this.map.size; slot++) {
-      if (this.map.placeAt(slot) !== null && this.#timeAt(slot) > loadedAfter) slots.push(slot);
-    }
-    return slots;
-  }
-
-  #oldestFirst(): number[] {
-    return this.#foundSlots(NEVER).sort((a, b) => this.#timeAt(a) - this.#timeAt(b));
+  #freshness(loadedAt: number, now: number): Freshness {
+    return freshnessOf(now - loadedAt, this.lifetimes);
   }
 }
 
-/** Hadoop caches any string as a rack. Here one that is no rack fails its host. */
+export function packHosts(map: DatedMap, depth: number | undefined): PackedCache<StoredHosts> {
+  const { header: hosts, sections } = map.pack();
+  return { header: { hosts, newest: map.foundTimes().reduce((a, b) => Math.max(a, b), 0), depth }, sections };
+}
+
+/** Hadoop caches any string as a rack. Here a string that is not a valid rack fails its host. */
 function checked(key: string, place: unknown): Place {
-  if (place === null || isFault(place)) return place;
+  if (place === null) return null;
+  if (isFault(place)) return { fault: String(place.fault) };
   const rack = typeof place === "string" ? rackPath(place) : undefined;
   if (rack !== undefined) return meansNoRack(rack) ? null : rack;
   return { fault: `the source gave ${key} the bad rack ${JSON.stringify(place)?.slice(0, 80)}` };

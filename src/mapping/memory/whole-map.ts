@@ -1,121 +1,302 @@
-import { MAX_REQUEST_HOSTS } from "../../topology/limits.ts";
-import { RackMap } from "../../topology/rack-map.ts";
+import type { HostList } from "../../topology/host-list.ts";
+import { RackList } from "../../topology/rack-list.ts";
+import { type PackedMap, RackMap } from "../../topology/rack-map.ts";
 import { NEVER } from "../clock.ts";
 import type { ListedSource, Listing } from "../contracts.ts";
-import { adoptedTime, type Lifetimes, REFRESH_ALONG_AT, REFRESH_AT } from "../freshness.ts";
-import { packMap, unpackMap } from "../shared/packed-map.ts";
-import type { Reload } from "../shared/reload-log.ts";
-import type { StoredCache } from "../shared/snapshot.ts";
-import type { Fetched, Known, RackCache } from "../tier.ts";
+import { describeHold, type HeldMap } from "../errors.ts";
+import { adoptedTime, freshnessOf, halfLife, type Lifetimes } from "../freshness.ts";
+import type { Stats } from "../stats.ts";
+import type {
+  Cached,
+  CacheStatus,
+  Fetched,
+  FetchOptions,
+  LoadFailure,
+  PackedCache,
+  RackCache,
+  Reload,
+} from "./cache.ts";
+import { judge } from "./hold.ts";
+import { afterReload, isLater, isWhole, type MapCopy, newCopy } from "./map-copy.ts";
 
-/** The one unit. Asked about as a key, it stands for every host. */
+/** The only unit. Read as a key, it stands for every host. */
 export const WHOLE_MAP = "";
 
-/** For a listed source the map is the cache: one unit, of one age. */
-export class ListedCache implements RackCache {
+/** Something that a read of the source met. It is over once a later read succeeds. */
+interface Setback<T> {
+  readonly at: number;
+  readonly what: T;
+}
+
+/** Part of the stored format. */
+export interface StoredWholeMap {
+  readonly copy?: Omit<MapCopy, "map" | "dropped"> & {
+    readonly map: PackedMap["header"];
+    readonly dropped: readonly string[] | "all";
+  };
+  /** How many different maps have been stored, up to this one. It orders them without a clock. */
+  readonly generation: number;
+  readonly depth?: number;
+  readonly held?: Setback<HeldMap>;
+  readonly error?: Setback<string>;
+}
+
+/** The cache of a listed source: its map in service, which has one age. */
+export class WholeMapCache implements RackCache {
   readonly party = "source";
   readonly isListed = true;
   readonly unitsPerCall = 1;
   readonly lifetimes: Lifetimes;
-  map = new RackMap();
-  depth: number | undefined;
-  unsaved = false;
 
   readonly #source: ListedSource;
-  #etag: string | undefined;
-  #loadedAt = NEVER;
-  #storedLoadedAt = NEVER;
-  /** Hosts reloaded since the map was read. It has no say about them, not even through a subnet. */
-  #dropped = new Set<string>();
+  readonly #maxChangePercent: number;
+  readonly #stats: Stats;
+  #copy: MapCopy | undefined;
+  #depth: number | undefined;
+  #held: Setback<HeldMap> | undefined;
+  #error: Setback<string> | undefined;
+  #revision = 0;
+  /** The newest map that has been seen in the store. `#copy` is that map, or was checked against it. */
+  #stored: { generation: number; version?: string; loadedAt: number } = { generation: 0, loadedAt: NEVER };
 
-  constructor(source: ListedSource, lifetimes: Lifetimes) {
+  constructor(source: ListedSource, lifetimes: Lifetimes, maxChangePercent: number, stats: Stats) {
     this.#source = source;
     this.lifetimes = lifetimes;
+    this.#maxChangePercent = source.isTrusted ? 100 : maxChangePercent;
+    this.#stats = stats;
+  }
+
+  get holdsRiskyMaps(): boolean {
+    return this.#maxChangePercent < 100;
+  }
+
+  get isEmpty(): boolean {
+    return !this.#copy;
+  }
+
+  get version(): string | undefined {
+    return this.#copy?.map.version;
+  }
+
+  get depth(): number | undefined {
+    return this.#depth;
+  }
+
+  get revision(): number {
+    return this.#revision;
   }
 
   unitOf(): string {
     return WHOLE_MAP;
   }
 
-  use(): number {
-    return this.#dropped.size > 0 ? NEVER : this.#loadedAt;
+  freshRacks(hosts: HostList, now: number): RackList {
+    return this.#copy && !this.#isDue(this.#copy, now)
+      ? this.#copy.map.racksOf(hosts)
+      : RackList.empty(hosts.length);
   }
 
-  get(key: string): Known<string> | undefined {
-    const isDropped = key === WHOLE_MAP ? this.#dropped.size > 0 : this.#dropped.has(key);
-    if (isDropped || this.#loadedAt === NEVER) return undefined;
-    return { reply: this.map.placeAt(this.map.match(key)), loadedAt: this.#loadedAt };
+  get(key: string): Cached<string> | undefined {
+    const copy = this.#copy;
+    if (!copy || copy.dropped === "all") return undefined;
+    const isOutdated = !isWhole(copy);
+    if (isOutdated && (key === WHOLE_MAP || copy.dropped.has(key))) return undefined;
+    return { reply: copy.map.placeOf(key), loadedAt: copy.loadedAt, isOutdated };
   }
 
-  async fetch(_units: readonly string[], signal: AbortSignal): Promise<Fetched<string>> {
-    const held: Listing = { map: this.map, etag: this.#etag };
-    const answer = await this.#source.list({ etag: held.etag, signal });
-    if (answer === "unchanged" && held.etag === undefined) throw new Error("the source sent no map");
-    const listing = answer === "unchanged" ? held : answer;
-    return {
-      replyFor: (key) => listing.map.placeAt(listing.map.match(key)),
-      keep: (_, loadedAt) => {
-        const isSame = listing.map.equals(this.map);
-        // A reread that only confirms the map is worth a write once the stored copy is getting old.
-        const isWorthSaving = loadedAt - this.#storedLoadedAt >= this.lifetimes.found * REFRESH_ALONG_AT;
-        if (!isSame || isWorthSaving || this.#dropped.size > 0) this.unsaved = true;
-        this.#hold({ map: isSame ? this.map : listing.map, etag: listing.etag }, loadedAt);
-      },
-    };
+  machineOf(key: string): string | undefined {
+    return this.#copy?.map.machineOf(key);
   }
 
-  servableSlots(now: number): number[] {
-    if (now - this.#loadedAt >= this.lifetimes.stale) return [];
-    const dropped = new Set([...this.#dropped].map((key) => this.map.slotOf(key)));
-    return Array.from({ length: this.map.size }, (_, slot) => slot).filter((slot) => !dropped.has(slot));
+  withPairs(keys: readonly string[]): string[] {
+    return this.#copy?.map.withPairs(keys) ?? [...keys];
+  }
+
+  /** An address's own entry wins over another's subnet. */
+  decidingAddresses(addresses: readonly string[]): readonly string[] {
+    const map = this.#copy?.map;
+    const listed = map?.hasSubnets ? addresses.filter((address) => map.get(address) !== undefined) : [];
+    return listed.length > 0 ? listed : addresses;
+  }
+
+  servableMap(now: number): RackMap {
+    const copy = this.#copyAt(now);
+    if (!copy || copy.dropped === "all") return new RackMap();
+    const { map, dropped } = copy;
+    if (dropped.size === 0) return map;
+    return RackMap.of(
+      Array.from(map.machines(), (entries) => entries.filter(([key]) => !dropped.has(key))),
+      map,
+    );
+  }
+
+  status(now: number): CacheStatus {
+    const { size: entries, problems, problemCount } = this.servableMap(now);
+    const [held, error] = [this.#held?.what, this.#error?.what];
+    return { entries, problems, problemCount, loadedAt: this.#copy?.loadedAt, held, error };
   }
 
   dueUnits(now: number): string[] {
-    return now - this.use() >= this.lifetimes.found * REFRESH_AT ? [WHOLE_MAP] : [];
+    return this.#copy && !this.#isDue(this.#copy, now) ? [] : [WHOLE_MAP];
   }
 
   allUnits(): string[] {
     return [WHOLE_MAP];
   }
 
-  drop(hosts: Reload["hosts"]): void {
-    // An ETag made of size and time can miss a quick edit, so the reread is unconditional.
-    this.#etag = undefined;
-    for (const key of hosts ? this.map.withPairs(hosts) : []) this.#dropped.add(key);
-    if (!hosts || this.#dropped.size > 2 * MAX_REQUEST_HOSTS) this.#hold({ map: new RackMap() }, NEVER);
-  }
-
-  pack(now: number): StoredCache {
-    // A map this old may have missed reloads that the store has forgotten, and a slower clock would serve it.
-    if (now - this.#loadedAt >= this.lifetimes.stale) this.drop(null);
-    this.#storedLoadedAt = this.#loadedAt;
+  async fetch(
+    _: readonly string[],
+    { signal, isUnconditional, accept }: FetchOptions,
+  ): Promise<Fetched<string>> {
+    const known = !isUnconditional && this.#copy && isWhole(this.#copy) ? this.#copy : undefined;
+    const answer = await this.#source.list({ etag: known?.etag, signal });
+    const { map, etag, sequence } = checked(answer === "unchanged" && known?.etag ? known : answer);
     return {
-      map: packMap(this.map),
-      depth: this.depth,
-      loadedAt: this.#loadedAt === NEVER ? [] : [this.#loadedAt],
-      etag: this.#etag,
-      dropped: [...this.#dropped],
+      version: map.version,
+      sequence,
+      replyFor: (key) => map.placeOf(key),
+      keep: (units, loadedAt) =>
+        this.#offer(newCopy({ map, etag, sequence, loadedAt }), accept, units.length > 0),
     };
   }
 
-  merge(stored: StoredCache, missed: readonly Reload[], now: number): void {
-    this.depth ??= stored.depth;
-    const [storedAt = NEVER] = stored.loadedAt;
-    const loadedAt = adoptedTime(storedAt, now, this.lifetimes);
-    this.#storedLoadedAt = loadedAt;
-    if (loadedAt <= this.#loadedAt || missed.some((reload) => !reload.hosts)) return;
-
-    this.#hold({ map: unpackMap(stored.map), etag: stored.etag }, loadedAt);
-    this.#dropped = new Set(stored.dropped);
-    if (missed.length > 0) this.drop(missed.flatMap((reload) => reload.hosts ?? []));
-    this.unsaved = false;
+  noteFailure(cause: string, began: number): void {
+    this.#error = { at: began, what: cause };
   }
 
-  #hold({ map, etag }: Listing, loadedAt: number): void {
-    this.map = map;
-    this.depth = map.depth ?? this.depth;
-    this.#etag = etag;
-    this.#loadedAt = loadedAt;
-    this.#dropped = new Set();
+  applyReload(reload: Reload): void {
+    this.#copy &&= afterReload(this.#copy, reload);
   }
+
+  pack(now: number): PackedCache<StoredWholeMap> {
+    const copy = this.#copyAt(now);
+    const { generation, version } = this.#stored;
+    const rest = { depth: this.#depth, held: this.#held, error: this.#error };
+    if (!copy) return { header: { generation, ...rest }, sections: [] };
+    const { header: map, sections } = copy.map.pack();
+    const dropped = copy.dropped === "all" ? "all" : [...copy.dropped];
+    const isNew = map.version !== version;
+    return {
+      header: { copy: { ...copy, map, dropped }, generation: generation + Number(isNew), ...rest },
+      sections,
+    };
+  }
+
+  noteSaved({ header: { copy, generation } }: PackedCache<StoredWholeMap>): void {
+    if (!copy || generation < this.#stored.generation) return;
+    this.#stored = { generation, version: copy.map.version, loadedAt: copy.loadedAt };
+  }
+
+  merge(stored: PackedCache<StoredWholeMap>, missed: readonly Reload[], now: number): boolean {
+    const { header, sections } = stored;
+    this.#depth ??= header.depth;
+    if (!header.copy) return !this.isEmpty;
+    const opened: MapCopy = {
+      ...header.copy,
+      map: RackMap.open({ header: header.copy.map, sections }),
+      loadedAt: adoptedTime(header.copy.loadedAt, now, this.lifetimes),
+      dropped: header.copy.dropped === "all" ? "all" : new Set(header.copy.dropped),
+    };
+    const theirs = missed.reduce(afterReload, opened);
+    const copy = this.#choose(this.#copyAt(now), theirs, header.generation, now);
+    this.#serve(copy, "store");
+    this.noteSaved(stored);
+
+    const outstanding = <T>(...setbacks: (Setback<T> | undefined)[]): Setback<T> | undefined =>
+      setbacks
+        .filter((setback) => setback && setback.at > copy.loadedAt)
+        .sort((a, b) => (b?.at ?? 0) - (a?.at ?? 0))[0];
+    this.#error = outstanding(this.#error, header.error);
+    this.#held = outstanding(this.#held, header.held);
+    if (this.#held?.what.version === copy.map.version) this.#held = undefined;
+    const isSetbackOver = header.error !== undefined && !this.#error;
+    const isHoldNews = this.#held?.what.version !== header.held?.what.version;
+    return isSetbackOver || isHoldNews || this.#isWorthSaving(copy, theirs);
+  }
+
+  /**
+   * Picks between this instance's map and the stored one. The later read wins, but must first pass the same
+   * check as a map from the source, unless the other is its forerunner. That keeps a held map from getting in
+   * through an instance that loaded it while the store was down, and so had nothing to compare it with.
+   */
+  #choose(mine: MapCopy | undefined, theirs: MapCopy, generation: number, now: number): MapCopy {
+    if (!mine) return theirs;
+    const [earlier, later] = isLater(theirs, mine) ? [mine, theirs] : [theirs, mine];
+    const stored = this.#stored;
+    const isTheirsKnown = generation < stored.generation || theirs.map.version === stored.version;
+    const isForerunner = earlier === mine ? generation > stored.generation : isTheirsKnown;
+    if (isForerunner || !this.holdsRiskyMaps) return later;
+    const verdict = judge(earlier, later, this.#maxChangePercent);
+    if ("taken" in verdict) return verdict.taken;
+    this.#hold(verdict.held, earlier, Math.max(now, earlier.loadedAt + 1));
+    return earlier;
+  }
+
+  /** Checks a map that the source has just given and, if `isNewest`, puts it in service. */
+  #offer(offered: MapCopy, accept: string | undefined, isNewest: boolean): LoadFailure | undefined {
+    const inService = this.#copy;
+    const verdict = inService
+      ? judge(inService, offered, this.#maxChangePercent, accept)
+      : { taken: offered };
+    if ("held" in verdict) {
+      if (isNewest) this.#hold(verdict.held, inService as MapCopy, offered.loadedAt);
+      return { fault: describeHold(verdict.held), held: verdict.held };
+    }
+    if (!isNewest) return undefined;
+    const stored = inService && { ...inService, loadedAt: this.#stored.loadedAt };
+    if (!stored || this.#held || this.#error || this.#isWorthSaving(offered, stored)) this.#revision++;
+    this.#held = this.#error = undefined;
+    this.#serve(verdict.taken, "source");
+    return undefined;
+  }
+
+  #serve(copy: MapCopy, from: "source" | "store"): void {
+    const { map, change } = copy;
+    const old = this.#copy?.map;
+    // The old object has learned how its callers spell their hosts.
+    this.#copy = old && isSameReading(old, map) ? { ...copy, map: old } : copy;
+    this.#depth = map.depth ?? this.#depth;
+    const [version, previous] = [map.version, old?.version];
+    if (version === previous || (!old && from === "store")) return;
+    const counts = change?.previous === previous ? change?.counts : undefined;
+    this.#stats.report({ event: "map_changed", version, previous, entries: map.size, ...counts, from });
+  }
+
+  #hold(held: HeldMap, inService: MapCopy, at: number): void {
+    const isNews = held.version !== this.#held?.what.version;
+    this.#held = { at, what: held };
+    if (!isNews) return;
+    this.#revision++;
+    this.#stats.report({ event: "map_held", ...held, inService: inService.map.version });
+  }
+
+  /** A reread that only confirms the map is worth a write once the stored copy is getting old. */
+  #isWorthSaving(copy: MapCopy, stored: MapCopy): boolean {
+    const isConfirmed =
+      copy.loadedAt > stored.loadedAt && copy.loadedAt - stored.loadedAt >= halfLife(this.lifetimes);
+    return !isSameReading(copy.map, stored.map) || (isWhole(copy) && !isWhole(stored)) || isConfirmed;
+  }
+
+  #isDue(copy: MapCopy, now: number): boolean {
+    return !isWhole(copy) || freshnessOf(now - copy.loadedAt, this.lifetimes) !== "fresh";
+  }
+
+  /** An expired map may have missed reloads that the store has forgotten, so a slower clock must not serve it. */
+  #copyAt(now: number): MapCopy | undefined {
+    const copy = this.#copy;
+    return copy && freshnessOf(now - copy.loadedAt, this.lifetimes) === "expired"
+      ? { ...copy, dropped: "all" }
+      : copy;
+  }
+}
+
+/** A custom source may return anything. */
+function checked(answer: Listing | "unchanged"): Listing {
+  if (answer !== "unchanged" && answer?.map instanceof RackMap) return answer;
+  throw new Error("the source sent no map: list() must return { map }, with a map from readMap or buildMap");
+}
+
+function isSameReading(a: RackMap, b: RackMap): boolean {
+  const problemsOf = (map: RackMap): string => JSON.stringify([map.problems, map.problemCount]);
+  return a === b || (a.version === b.version && problemsOf(a) === problemsOf(b));
 }

@@ -1,14 +1,5 @@
 import { MAX_REQUEST_HOSTS } from "../../topology/limits.ts";
-
-export interface Reload {
-  readonly id: string;
-  /** Only ever used to decide when the reload can be forgotten. */
-  readonly at: number;
-  /** Keys, or null for every host. */
-  readonly hosts: readonly string[] | null;
-  /** This copy stands for every host only because it has forgotten which. Its own key still names them. */
-  readonly isWidened?: true;
-}
+import type { Reload } from "../memory/cache.ts";
 
 const HOUR_MS = 3_600_000;
 const MAX_HOSTS_REMEMBERED = MAX_REQUEST_HOSTS;
@@ -16,18 +7,17 @@ const HEAD_RELOADS = 20;
 const HEAD_HOSTS = 500;
 
 /**
- * The reloads that this instance has applied. Whether one applies to some data is a matter of whose log
- * holds its id, never of time, so no skew between clocks can lose it.
+ * The reloads that this instance has applied. Whether a reload still has to be applied to some data depends on
+ * whether that data's log holds its id, never on time, so no skew between clocks can lose it.
  */
 export class ReloadLog {
+  /** How long the store keeps a reload. */
+  readonly ttlMs: number;
   readonly #reloads = new Map<string, Reload>();
-  readonly #storedForMs: number;
-  readonly #apply: (reload: Reload) => void;
   #hostCount = 0;
 
-  constructor(storedForMs: number, apply: (reload: Reload) => void) {
-    this.#storedForMs = storedForMs;
-    this.#apply = apply;
+  constructor(ttlMs: number) {
+    this.ttlMs = ttlMs;
   }
 
   all(): Reload[] {
@@ -38,16 +28,13 @@ export class ReloadLog {
     return this.#reloads.has(id);
   }
 
-  /** Applies a reload unless it has been applied before. */
-  learn(reload: Reload): void {
-    if (this.has(reload.id)) return;
-    this.#apply(reload);
+  add(reload: Reload): void {
     this.#reloads.set(reload.id, reload);
     this.#hostCount += reload.hosts?.length ?? 0;
-    if (this.#hostCount > MAX_HOSTS_REMEMBERED) this.#forgetHostsOfLargest();
+    if (this.#hostCount > MAX_HOSTS_REMEMBERED) this.#widenLargest();
   }
 
-  /** As many of the latest reloads as suit a value that is read every few seconds. */
+  /** As many of the latest reloads as suit the head, which is read every few seconds. */
   recent(): Reload[] {
     const recent: Reload[] = [];
     let room = HEAD_HOSTS;
@@ -60,18 +47,18 @@ export class ReloadLog {
     return recent;
   }
 
-  /** Whether, by this clock, the store should have let the reload expire. */
-  isAged(reload: Reload, now: number): boolean {
-    return now - reload.at > this.#storedForMs + HOUR_MS;
+  /** Whether, by this instance's clock, the store should have let the reload expire. */
+  isExpired(reload: Reload, now: number): boolean {
+    return now - reload.at > this.ttlMs + HOUR_MS;
   }
 
-  hasAged(now: number): boolean {
-    return this.all().some((reload) => this.isAged(reload, now));
+  hasExpired(now: number): boolean {
+    return this.all().some((reload) => this.isExpired(reload, now));
   }
 
-  /** Forgets aged reloads, but only on the store's word: one that it still lists was dated by a slow clock. */
+  /** Forgets expired reloads that the store no longer lists. One that it still lists was dated by a slow clock. */
   prune(listed: ReadonlySet<string>, now: number): void {
-    for (const reload of this.all().filter((candidate) => this.isAged(candidate, now))) {
+    for (const reload of this.all().filter((candidate) => this.isExpired(candidate, now))) {
       if (listed.has(reload.id)) {
         this.#reloads.set(reload.id, { ...reload, at: now });
       } else {
@@ -81,8 +68,8 @@ export class ReloadLog {
     }
   }
 
-  /** Bounds the log. Data that has missed such a reload is then dropped whole, which is slower but safe. */
-  #forgetHostsOfLargest(): void {
+  /** Bounds the log. Data that has missed a widened reload is dropped whole, which is slower but safe. */
+  #widenLargest(): void {
     const largestFirst = this.all().sort((a, b) => (b.hosts?.length ?? 0) - (a.hosts?.length ?? 0));
     for (const reload of largestFirst) {
       if (this.#hostCount <= MAX_HOSTS_REMEMBERED / 2) return;

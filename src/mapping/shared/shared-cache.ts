@@ -1,50 +1,131 @@
-import { type Clock, sleep } from "../clock.ts";
-import type { Monitor } from "../stats.ts";
-import type { Store } from "../store.ts";
-import type { RackCache } from "../tier.ts";
-import { Follower } from "./follower.ts";
-import { type Reload, ReloadLog } from "./reload-log.ts";
-import { StoreLink, succeeds } from "./store-client.ts";
-import { StoreReader } from "./store-reader.ts";
-import { StoreWriter } from "./store-writer.ts";
+import { type Clock, sleep, waitAtMostUntil } from "../clock.ts";
+import type { Store, WaitUntil } from "../contracts.ts";
+import { UnavailableError } from "../errors.ts";
+import type { RackCache, Reload } from "../memory/cache.ts";
+import type { Stats } from "../stats.ts";
+import { LONG_WAIT_MS, ReadSchedule, SHORT_WAIT_MS } from "./read-schedule.ts";
+import { ReloadFeed } from "./reload-feed.ts";
+import { ReloadLog } from "./reload-log.ts";
+import { SaveSchedule } from "./save-schedule.ts";
+import { StoreClient, StoreError, succeeds } from "./store-client.ts";
+import { Sync } from "./sync.ts";
 
 const DAY_MS = 86_400_000;
 
-interface SharedCacheParts {
+interface SharedCacheOptions {
   readonly identity: string;
   readonly cache: RackCache;
-  readonly applyReload: (reload: Reload) => void;
   readonly clock: Clock;
-  readonly monitor: Monitor;
+  readonly stats: Stats;
+  /** Called once for each reload that another instance has made. */
+  readonly onReload: (reload: Reload) => void;
 }
 
-/** This instance's side of the cache that instances share through a store. */
+/**
+ * The only way into this folder: keeps one instance's cache in step with the store. Reads fill the cache and
+ * never fail. They return a wait that is cut short if the store is slow, or undefined if there is no need to wait.
+ */
 export class SharedCache {
-  readonly log: ReloadLog;
-  readonly reader: StoreReader;
-  readonly writer: StoreWriter;
-  readonly #follower: Follower;
   readonly #clock: Clock;
+  readonly #log: ReloadLog;
+  readonly #feed: ReloadFeed;
+  readonly #sync: Sync;
+  readonly #reads: ReadSchedule;
+  readonly #saves: SaveSchedule;
 
-  constructor(store: Store, { identity, cache, applyReload, clock, monitor }: SharedCacheParts) {
-    // A stored reload outlives every entry that it could apply to.
-    const storedForMs = cache.lifetimes.stale + DAY_MS;
-    const link = new StoreLink(store, { identity, storedForMs, clock, monitor });
-    this.log = new ReloadLog(storedForMs, applyReload);
-    this.#follower = new Follower(link, this.log, cache, clock);
-    this.reader = new StoreReader(this.#follower, clock);
-    this.writer = new StoreWriter(link, this.#follower, cache, this.log, clock);
+  constructor(store: Store, { identity, cache, clock, stats, onReload }: SharedCacheOptions) {
+    const client = new StoreClient(store, identity, clock, stats);
     this.#clock = clock;
+    // A stored reload outlives every entry that it could apply to.
+    this.#log = new ReloadLog(cache.lifetimes.stale + DAY_MS);
+    this.#feed = new ReloadFeed(client, this.#log, clock, (reload) => {
+      onReload(reload);
+      this.#reads.allowNextMiss();
+    });
+    this.#sync = new Sync(client, this.#feed, this.#log, cache, clock);
+    this.#reads = new ReadSchedule(this.#sync, clock);
+    this.#saves = new SaveSchedule(this.#sync, clock);
   }
 
-  /** Leaves a complete, settled snapshot in the store, with whatever `refresh` loads. It may take minutes. */
-  async renew(refresh: () => Promise<void>): Promise<void> {
-    await succeeds(this.#follower.read({ withSnapshot: true, withList: true }));
-    await refresh();
-    await succeeds(this.writer.save({ always: true }));
-    const { settlesAt } = this.#follower;
+  get hasBeenRead(): boolean {
+    return this.#sync.hasBeenRead;
+  }
+
+  /** Why the cache is not being stored, if that will not pass by itself. */
+  get problem(): string | undefined {
+    return this.#sync.problem;
+  }
+
+  /** The map that the latest reload told every instance of. */
+  get lastReloadedVersion(): string | undefined {
+    const reloads = this.#log.all().filter(({ hosts }) => hosts === null);
+    return reloads.sort((a, b) => a.at - b.at).at(-1)?.version;
+  }
+
+  /** Before answering: hears of other instances' reloads. The first time, it fills memory too. */
+  catchUp(now: number, waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reads.pollHead(now, waitUntil);
+  }
+
+  /** Before asking the source about a host: another instance may have asked already. */
+  readForMiss(waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reads.readSnapshot("miss", SHORT_WAIT_MS, waitUntil);
+  }
+
+  /** Before a background refresh, or before showing the whole cache. */
+  read(waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reads.readSnapshot("other", SHORT_WAIT_MS, waitUntil);
+  }
+
+  /** When the source has failed, a slow store is worth a longer wait. */
+  readAsLastResort(waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reads.readSnapshot("other", LONG_WAIT_MS, waitUntil);
+  }
+
+  readBeforeReload(waitUntil: WaitUntil): Promise<void> | undefined {
+    return this.#reads.readSnapshot(undefined, LONG_WAIT_MS, waitUntil);
+  }
+
+  saveSoon(waitUntil: WaitUntil, { justLoaded = false } = {}): void {
+    this.#saves.saveSoon(waitUntil, justLoaded);
+  }
+
+  async flush(): Promise<void> {
+    await this.#saves.saveNow();
+  }
+
+  /** Tells other instances of a reload that this one has applied. Throws UnavailableError if it cannot. */
+  async announce(reload: Reload, waitUntil: WaitUntil): Promise<void> {
+    const hasNews = this.#sync.isUnsaved;
+    this.#log.add(reload);
+    this.#sync.markUnsaved();
+    if (hasNews) {
+      // What the reload read goes first, so that followers can take it from the store and spare the source.
+      const saving = this.#saves.saveNow();
+      waitUntil(saving);
+      await waitAtMostUntil(this.#clock, this.#clock.now() + LONG_WAIT_MS, saving);
+    }
+    try {
+      await this.#feed.write(reload);
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      throw new UnavailableError(
+        `the reload holds on this instance only, as the store failed: ${error.message}`,
+      );
+    } finally {
+      this.saveSoon(waitUntil);
+    }
+  }
+
+  /** Leaves a complete, settled snapshot in the store, with whatever `load` brings. It may take minutes. */
+  async renew(load: () => Promise<void>): Promise<void> {
+    await succeeds(this.#sync.read({ withSnapshot: true, alwaysList: true }));
+    await load();
+    await this.#saves.saveNow({ always: true });
+    const { settlesAt } = this.#feed;
     if (settlesAt === undefined) return;
     await sleep(this.#clock, settlesAt - this.#clock.now());
-    await succeeds(this.writer.save());
+    await succeeds(this.#sync.read({ withSnapshot: false }));
+    await this.#saves.saveNow();
   }
 }

@@ -1,76 +1,93 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { base64 } from "@scure/base";
 import { type Clock, withDeadline } from "../clock.ts";
-import type { Monitor } from "../stats.ts";
-import { STORE_CALL_MS, type Store } from "../store.ts";
-import { FORMAT_VERSION } from "./snapshot.ts";
-
-export const SNAPSHOT = "snapshot";
-export const HEAD = "head";
-export const RELOADS = "reload/";
-
-/** A snapshot expires this much sooner than a reload, so that none outlives a reload that it missed. */
-const SNAPSHOT_MARGIN_MS = 12 * 3_600_000;
+import type { Store } from "../contracts.ts";
+import { STORE_CALL_MS } from "../deadlines.ts";
+import type { Stats } from "../stats.ts";
+import type { Key } from "./format.ts";
 
 export class StoreError extends Error {}
 
-/** One source's corner of a store. Every call has a deadline, and every failure is reported once, here. */
-export class StoreLink {
-  readonly maxValueBytes: number;
+/** One source's keys in a store. Every call has a deadline, and every failure is reported once, here. */
+export class StoreClient {
+  /** The most that `put` takes as bytes. */
+  readonly maxBytes: number;
   readonly #store: Store;
-  readonly #prefix: string;
-  readonly #storedForMs: number;
+  readonly #sourceHash: string;
   readonly #clock: Clock;
-  readonly #monitor: Monitor;
+  readonly #stats: Stats;
 
-  constructor(
-    store: Store,
-    options: { identity: string; storedForMs: number; clock: Clock; monitor: Monitor },
-  ) {
-    const sourceHash = bytesToHex(sha256(utf8ToBytes(options.identity))).slice(0, 32);
-    this.maxValueBytes = store.maxValueBytes;
+  constructor(store: Store, identity: string, clock: Clock, stats: Stats) {
+    this.maxBytes = store.bytes ? store.maxValueBytes : Math.floor(store.maxValueBytes / 4) * 3;
     this.#store = store;
-    this.#prefix = `rackmap/${FORMAT_VERSION}/${sourceHash}/`;
-    this.#storedForMs = options.storedForMs;
-    this.#clock = options.clock;
-    this.#monitor = options.monitor;
+    this.#sourceHash = bytesToHex(sha256(utf8ToBytes(identity))).slice(0, 32);
+    this.#clock = clock;
+    this.#stats = stats;
   }
 
-  getMany(names: readonly string[]): Promise<(string | null)[]> {
+  /** Some text values and perhaps one of bytes, in one round trip. Null where there is none. */
+  get(
+    textKeys: readonly Key[],
+    bytesKey?: Key,
+  ): Promise<{ texts: (string | null)[]; bytes: Uint8Array | null }> {
     return this.#call("read", async () => {
-      const values = await this.#store.getMany(names.map((name) => this.#prefix + name));
-      if (values?.length !== names.length) throw new Error("the store did not give one value for each key");
-      return values.map((value) => (value === null ? null : String(value)));
+      const binary = this.#store.bytes;
+      if (!bytesKey) return { texts: await this.#getTexts(textKeys), bytes: null };
+      if (binary) {
+        const [texts, bytes] = await Promise.all([
+          this.#getTexts(textKeys),
+          binary.get(this.#pathOf(bytesKey)),
+        ]);
+        return { texts, bytes };
+      }
+      const [encoded = null, ...texts] = await this.#getTexts([bytesKey, ...textKeys]);
+      return { texts, bytes: encoded === null ? null : fromBase64(encoded) };
     });
   }
 
-  put(name: string, value: string): Promise<void> {
-    const ttlSeconds = Math.ceil((this.#storedForMs - (name === SNAPSHOT ? SNAPSHOT_MARGIN_MS : 0)) / 1000);
-    return this.#call("write", () => this.#store.put(this.#prefix + name, value, ttlSeconds));
+  put(key: Key, value: string | Uint8Array, ttlMs: number): Promise<void> {
+    const [store, path, ttlSeconds] = [this.#store, this.#pathOf(key), Math.ceil(ttlMs / 1000)];
+    return this.#call("write", async () => {
+      if (typeof value === "string") await store.put(path, value, ttlSeconds);
+      else if (store.bytes) await store.bytes.put(path, value, ttlSeconds);
+      else await store.put(path, base64.encode(value), ttlSeconds);
+    });
   }
 
-  reloadIds(): Promise<string[]> {
-    const prefix = this.#prefix + RELOADS;
+  /** The rest of each key that starts with `prefix`. */
+  list(prefix: Key): Promise<string[]> {
+    const path = this.#pathOf(prefix);
     return this.#call("list", async () =>
-      (await this.#store.list(prefix)).map((key) => key.slice(prefix.length)),
+      (await this.#store.list(path)).map((key) => key.slice(path.length)),
     );
   }
 
-  reportCorrupt(name: string): void {
-    this.#monitor.failed("store", "read", `the stored ${name} is corrupt`);
+  reportDamaged(what: string): void {
+    this.#stats.reportFailure("store", "read", `the stored ${what} is corrupt`);
+  }
+
+  #pathOf([version, name]: Key): string {
+    return `rackmap/${version}/${this.#sourceHash}/${name}`;
+  }
+
+  async #getTexts(keys: readonly Key[]): Promise<(string | null)[]> {
+    const values = await this.#store.getMany(keys.map((key) => this.#pathOf(key)));
+    if (values?.length !== keys.length) throw new Error("the store did not give one value for each key");
+    return values.map((value) => (value === null ? null : String(value)));
   }
 
   async #call<T>(operation: string, work: () => Promise<T>): Promise<T> {
-    this.#monitor.counters.storeCalls++;
+    this.#stats.counters.storeCalls++;
     try {
       return await withDeadline(this.#clock, { what: `the store ${operation}`, ms: STORE_CALL_MS }, work);
     } catch (error) {
-      throw new StoreError(this.#monitor.failed("store", operation, error));
+      throw new StoreError(this.#stats.reportFailure("store", operation, error));
     }
   }
 }
 
-/** For work that can do without the store: says whether it succeeded. The failure has been reported. */
+/** For work that can do without the store: says whether it succeeded. A failure has been reported already. */
 export async function succeeds(work: Promise<unknown>): Promise<boolean> {
   try {
     await work;
@@ -78,5 +95,14 @@ export async function succeeds(work: Promise<unknown>): Promise<boolean> {
   } catch (error) {
     if (error instanceof StoreError) return false;
     throw error;
+  }
+}
+
+/** Text that is not base64 becomes an empty value, which is then found to be damaged like any other. */
+function fromBase64(text: string): Uint8Array {
+  try {
+    return base64.decode(text);
+  } catch {
+    return new Uint8Array();
   }
 }

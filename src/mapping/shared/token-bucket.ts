@@ -1,7 +1,7 @@
 import { NEVER } from "../clock.ts";
 
-/** A token bucket: a burst at once, then one every `refillMs`. It keeps a busy day within KV's free quotas. */
-export class Budget {
+/** Allows a burst at once, then one every `refillMs`. It keeps a busy day within KV's free quotas. */
+export class TokenBucket {
   readonly #burst: number;
   readonly #refillMs: number;
   #fullAt = NEVER;
@@ -11,11 +11,16 @@ export class Budget {
     this.#refillMs = refillMs;
   }
 
-  allows(now: number): boolean {
+  hasToken(now: number): boolean {
     return this.#fullAt - now <= (this.#burst - 1) * this.#refillMs;
   }
 
-  spend(now: number, tokens = 1): void {
+  /** Leaves at least one token. */
+  refillOne(now: number): void {
+    this.#fullAt = Math.min(this.#fullAt, now + (this.#burst - 1) * this.#refillMs);
+  }
+
+  take(now: number, tokens = 1): void {
     this.#fullAt = Math.max(this.#fullAt, now) + tokens * this.#refillMs;
   }
 }

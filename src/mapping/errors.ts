@@ -1,0 +1,24 @@
+import type { ChangeCounts } from "../topology/changes.ts";
+
+/** The source or the store could not do what was asked. It may on another try. */
+export class UnavailableError extends Error {}
+
+/** A map that the source offers, and that is too risky to take unless someone accepts it. */
+export interface HeldMap extends ChangeCounts {
+  readonly version: string;
+  readonly reason: string;
+}
+
+/** A reload was refused, because the source's map is not one that it may take. */
+export class HeldMapError extends Error {
+  readonly held: HeldMap;
+
+  constructor(held: HeldMap, message = describeHold(held)) {
+    super(message);
+    this.held = held;
+  }
+}
+
+export function describeHold({ version, reason }: HeldMap): string {
+  return `the source's map ${version} is held: ${reason}. If that is meant, run: rackmap reload --accept ${version}`;
+}

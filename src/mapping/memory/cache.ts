@@ -1,0 +1,125 @@
+import type { HostList } from "../../topology/host-list.ts";
+import type { Fault } from "../../topology/place.ts";
+import type { RackList } from "../../topology/rack-list.ts";
+import type { MapProblems, RackMap } from "../../topology/rack-map.ts";
+import type { HeldMap } from "../errors.ts";
+import type { Lifetimes } from "../freshness.ts";
+
+/** A value, null for a negative answer, or why nobody can say. */
+export type Reply<T> = T | null | Fault;
+
+export interface Cached<T> {
+  readonly reply: Reply<T>;
+  /** When the load that gave it began. */
+  readonly loadedAt: number;
+  /** Whether it should be refreshed, however young it is. */
+  readonly isOutdated?: boolean;
+}
+
+/** Memory in front of something slow. A unit is what is loaded in one piece: a host, or the whole map. */
+export interface Cache<T> {
+  readonly party: "source" | "dns";
+  readonly lifetimes: Lifetimes;
+  readonly unitsPerCall: number;
+  unitOf(key: string): string;
+  /** What memory holds, however old. */
+  get(key: string): Cached<T> | undefined;
+  /** One call. It keeps nothing, since a reload may yet void its result. */
+  fetch(units: readonly string[], options: FetchOptions): Promise<Fetched<T>>;
+  /** Told of each call that failed. */
+  noteFailure?(cause: string, began: number): void;
+}
+
+export interface FetchOptions {
+  readonly signal: AbortSignal;
+  /** Sends no ETag. One made of a file's size and time can miss a quick edit. */
+  readonly isUnconditional?: boolean;
+  /** The version of a risky map that may be taken. */
+  readonly accept?: string;
+}
+
+export interface Fetched<T> {
+  /** Which map this is, from a listed source. */
+  readonly version?: string;
+  readonly sequence?: number;
+  replyFor(key: string): Reply<T>;
+  /** Whether the source itself could not confirm the reply. */
+  isStale?(key: string): boolean;
+  /** Puts these units in memory, unless the whole result must be refused. */
+  keep(units: readonly string[], loadedAt: number): LoadFailure | undefined;
+}
+
+export interface LoadFailure extends Fault {
+  readonly held?: HeldMap;
+}
+
+/** A reload, as it is applied to memory and told to other instances. It is part of the stored format. */
+export interface Reload {
+  readonly id: string;
+  /** Only ever used to decide when the reload can be forgotten. */
+  readonly at: number;
+  /** The keys to drop, or null for every host. */
+  readonly hosts: readonly string[] | null;
+  /** Set where `hosts` is null only because this copy has forgotten them. The stored original still names them. */
+  readonly isWidened?: true;
+  /** The listed map that the reload read. Whoever has that map, or a later one, need drop nothing. */
+  readonly version?: string;
+  readonly sequence?: number;
+  /** Whether that map may be taken though it is risky. */
+  readonly isAccepted?: true;
+}
+
+/** A cache as it is stored: JSON, and arrays of bytes that are used where they lie. */
+export interface PackedCache<Header = object> {
+  readonly header: Header;
+  readonly sections: readonly Uint8Array[];
+}
+
+export interface CacheStatus extends MapProblems {
+  /** How many names, addresses and subnets may be served, if only as stale. */
+  readonly entries: number;
+  /** When the source last confirmed them all. */
+  readonly loadedAt?: number;
+  readonly held?: HeldMap;
+  /** Why the last read of a listed source failed, here or on an instance that has stored that. */
+  readonly error?: string;
+}
+
+/** The cache that holds racks. */
+export interface RackCache extends Cache<string> {
+  /** Whether it holds a listed source's whole map. */
+  readonly isListed: boolean;
+  /** Whether it compares each new map with the one in service. */
+  readonly holdsRiskyMaps: boolean;
+  readonly isEmpty: boolean;
+  readonly version: string | undefined;
+  /** The depth of the racks last seen. It outlives a reload. */
+  readonly depth: number | undefined;
+  /** Grows with each change that is worth saving. */
+  readonly revision: number;
+
+  /** The racks that are fresh, with a gap for every other host. */
+  freshRacks(hosts: HostList, now: number): RackList;
+  /** One key for all the names and addresses of a machine, or undefined if `key` has no entry of its own. */
+  machineOf(key: string): string | undefined;
+  withPairs(keys: readonly string[]): string[];
+  /** Of a name's addresses, those that decide its rack. */
+  decidingAddresses(addresses: readonly string[]): readonly string[];
+  /** The entries that may be served, if only as stale. */
+  servableMap(now: number): RackMap;
+  status(now: number): CacheStatus;
+
+  /** The units to refresh before they expire. */
+  dueUnits(now: number): string[];
+  allUnits(): string[];
+  applyReload(reload: Reload): void;
+
+  pack(now: number): PackedCache;
+  /** Told what has just been written to the store. */
+  noteSaved?(packed: PackedCache): void;
+  /**
+   * Takes what is newer in `stored`, after applying to it the reloads that it has missed.
+   * Returns whether the store then lacks something that memory has.
+   */
+  merge(stored: PackedCache, missed: readonly Reload[], now: number): boolean;
+}

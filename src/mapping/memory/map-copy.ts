@@ -1,0 +1,57 @@
+import type { ChangeCounts } from "../../topology/changes.ts";
+import { MAX_REQUEST_HOSTS } from "../../topology/limits.ts";
+import type { RackMap } from "../../topology/rack-map.ts";
+import type { Reload } from "./cache.ts";
+
+const MAX_DROPPED_HOSTS = 2 * MAX_REQUEST_HOSTS;
+const NONE: ReadonlySet<string> = new Set();
+
+/** One read of a listed source, with what reloads have done to it since. */
+export interface MapCopy {
+  readonly map: RackMap;
+  /** When the read began. */
+  readonly loadedAt: number;
+  readonly etag?: string;
+  readonly sequence?: number;
+  /** How it differed from the map before it, for the logs of instances that get it from the store. */
+  readonly change?: { readonly previous: string; readonly counts: ChangeCounts };
+  /**
+   * Hosts that must not be answered from `map`, not even through a subnet, until it is reread.
+   * When all are dropped the map is still kept, as the one that a new map is compared with.
+   */
+  readonly dropped: ReadonlySet<string> | "all";
+  /** The versions of risky maps that reloads have allowed to replace this one. */
+  readonly accepted: readonly string[];
+}
+
+export function newCopy(read: Omit<MapCopy, "dropped" | "accepted">): MapCopy {
+  return { ...read, dropped: NONE, accepted: [] };
+}
+
+export function isWhole({ dropped }: MapCopy): boolean {
+  return dropped !== "all" && dropped.size === 0;
+}
+
+export function afterReload(copy: MapCopy, reload: Reload): MapCopy {
+  const { hosts, version, sequence = Number.POSITIVE_INFINITY } = reload;
+  if (version === copy.map.version || (copy.sequence !== undefined && copy.sequence >= sequence)) return copy;
+  const accepted = reload.isAccepted && version ? [...copy.accepted, version] : copy.accepted;
+  if (!hosts || copy.dropped === "all") return { ...copy, dropped: "all", accepted };
+  const dropped = new Set([...copy.dropped, ...copy.map.withPairs(hosts)]);
+  return { ...copy, dropped: dropped.size > MAX_DROPPED_HOSTS ? "all" : dropped, accepted };
+}
+
+/**
+ * Whether `copy` was read after `other`, when the same reloads have been applied to both. Clocks are the last
+ * resort, since they differ between instances: a copy that no reload has touched was read after those reloads.
+ */
+export function isLater(copy: MapCopy, other: MapCopy): boolean {
+  if (copy.sequence !== undefined && other.sequence !== undefined && copy.sequence !== other.sequence) {
+    return copy.sequence > other.sequence;
+  }
+  return rank(copy) === rank(other) ? copy.loadedAt > other.loadedAt : rank(copy) > rank(other);
+}
+
+function rank(copy: MapCopy): number {
+  return Number(copy.dropped !== "all") + Number(isWhole(copy));
+}

@@ -1,0 +1,225 @@
+import { isAddress } from "../topology/host-key.ts";
+import { isFault } from "../topology/place.ts";
+import { CacheReader } from "./cache-reader.ts";
+import { NEVER, sleep, waitAtMostUntil } from "./clock.ts";
+import type { WaitUntil } from "./contracts.ts";
+import { BACKGROUND_MS, LOAD_ABANDONED_MS, RELOAD_READ_MS } from "./deadlines.ts";
+import { HeldMapError, UnavailableError } from "./errors.ts";
+import type { Load } from "./loader.ts";
+import type { LookupParts } from "./lookup.ts";
+import type { Fetched, LoadFailure, Reload } from "./memory/cache.ts";
+import type { DnsCache } from "./memory/dns.ts";
+import type { ReloadOptions } from "./options.ts";
+import type { Stats } from "./stats.ts";
+
+/** What a source with nothing cached is asked about, to see that it answers. */
+export const PROBE_HOST = "rackmap-probe.invalid";
+
+const DNS_MS = 8000;
+/** Webhooks come in bursts. */
+const REFRESH_DELAY_MS = 1000;
+
+export interface ReloaderParts extends LookupParts {
+  readonly dnsCache: DnsCache | undefined;
+  readonly stats: Stats;
+}
+
+type Loads = readonly Load<string>[];
+
+/** Reloads and refreshes: read the source, then drop what is older, first here and then on every instance. */
+export class Reloader {
+  readonly #parts: ReloaderParts;
+  #runningRefresh: Promise<void> | undefined;
+  /** A refresh is waiting to start, unless this time has passed: then it has died with its request. */
+  #refreshStartsBy = NEVER;
+
+  constructor(parts: ReloaderParts) {
+    this.#parts = parts;
+  }
+
+  /** Reloads the keys, or given none, everything. Returns the version that a listed source gave. */
+  async reload(
+    keys: readonly string[] | undefined,
+    { waitUntil, accept, force }: ReloadOptions & { readonly waitUntil: WaitUntil },
+  ): Promise<string | undefined> {
+    const { cache, shared } = this.#parts;
+    // The store may know of pairs, and of a later map to compare the new one with.
+    await shared?.readBeforeReload(waitUntil);
+    const { addresses, dnsFault } = await this.#addressesOf(keys ?? [], waitUntil);
+    const named = keys && cache.withPairs([...keys, ...addresses]);
+
+    const read = await this.#read(named, waitUntil, accept);
+    if (isFault(read)) {
+      if (read.held) throw new HeldMapError(read.held);
+      if (!force) throw new UnavailableError(`nothing was reloaded, as the source failed: ${read.fault}`);
+    }
+    const loads = isFault(read) ? [] : read;
+    const version = fetchedBy(loads)?.version;
+    if (accept !== undefined && version !== accept) throw notOffered(accept, version);
+    if (!force && !this.#canCheckMaps()) {
+      this.#parts.rackLoader.voidLoads(loads[0]);
+      throw new UnavailableError("only this instance has reread the map, as the store could not be read");
+    }
+
+    const hosts = named && accept === undefined ? cache.withPairs(named) : null;
+    await this.#commit(
+      { hosts, ...(accept !== undefined && { isAccepted: true }) },
+      loads,
+      "request",
+      waitUntil,
+    );
+    if (dnsFault)
+      throw new UnavailableError(`the names were reloaded, but perhaps not their addresses: ${dnsFault}`);
+    return version;
+  }
+
+  /** However many calls overlap, one refresh runs and one waits. */
+  refreshSoon(waitUntil: WaitUntil): void {
+    const { clock } = this.#parts;
+    const now = clock.now();
+    if (now < this.#refreshStartsBy) return;
+    this.#refreshStartsBy = now + BACKGROUND_MS;
+    const refreshInTurn = async (): Promise<void> => {
+      await sleep(clock, REFRESH_DELAY_MS);
+      if (this.#runningRefresh) await waitAtMostUntil(clock, now + LOAD_ABANDONED_MS, this.#runningRefresh);
+      this.#refreshStartsBy = NEVER;
+      this.#runningRefresh = this.#refresh(waitUntil);
+      await this.#runningRefresh;
+    };
+    waitUntil(refreshInTurn());
+  }
+
+  /** Drops what a reload covers, and voids the loads that began before it, or before its `ownLoads`. */
+  apply(reload: Reload, from: "request" | "refresh" | "store", ownLoads: Loads = []): void {
+    const { cache, dnsCache, rackLoader, dnsLoader, stats } = this.#parts;
+    stats.counters.reloads++;
+    // A new instance meets all the past week's reloads, which are no news.
+    if (from !== "store" || !cache.isEmpty) {
+      stats.report({ event: "reload", hosts: reload.hosts?.length ?? "all", version: reload.version, from });
+    }
+    cache.applyReload(reload);
+    dnsCache?.drop(reload.hosts);
+    rackLoader.voidLoads(ownLoads[0]);
+    dnsLoader?.voidLoads();
+    for (const { outcome, units, began } of ownLoads) {
+      const dropped = units.filter((unit) => !cache.get(unit));
+      if (dropped.length > 0) (outcome as Fetched<string>).keep(dropped, began);
+    }
+  }
+
+  async #refresh(waitUntil: WaitUntil): Promise<void> {
+    const { cache, shared } = this.#parts;
+    await shared?.readBeforeReload(waitUntil);
+    const units = cache.allUnits();
+    if (units.length === 0) return;
+    const [versionBefore, racksBefore] = [cache.version, units.map((unit) => cache.get(unit)?.reply)];
+    const loads = await this.#reread(units, waitUntil);
+    const fetched = loads && fetchedBy(loads);
+    shared?.saveSoon(waitUntil);
+    if (!loads || !fetched || !this.#canCheckMaps()) return;
+
+    let hosts: string[] | null = null;
+    if (cache.isListed) {
+      // A lookup may have found the change first, and then no other instance has been told of it.
+      const announced = shared ? shared.lastReloadedVersion : versionBefore;
+      if (fetched.version === versionBefore && fetched.version === announced) return;
+    } else {
+      hosts = units.filter((unit, index) => cache.get(unit)?.reply !== racksBefore[index]);
+      if (hosts.length === 0) return;
+    }
+    const succeeded = loads.filter(({ outcome }) => !isFault(outcome));
+    await this.#commit({ hosts }, succeeded, "refresh", waitUntil).catch((error) => {
+      // The store's failure has been logged, and nobody is waiting for a reply.
+      if (!(error instanceof UnavailableError)) throw error;
+    });
+  }
+
+  /** Proof that the source can answer for the keys. For all of a per-host source, one good batch is enough. */
+  async #read(
+    keys: readonly string[] | undefined,
+    waitUntil: WaitUntil,
+    accept?: string,
+  ): Promise<Loads | LoadFailure> {
+    const { cache, shared } = this.#parts;
+    const units = (!cache.isListed && keys) || cache.allUnits().slice(0, cache.unitsPerCall);
+    const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], waitUntil, accept);
+    if (!loads) return { fault: "it did not answer in time" };
+    const failure = loads.map(({ outcome }) => outcome).find(isFault);
+    // Other instances should show that the map is held.
+    if (failure) shared?.saveSoon(waitUntil);
+    if (failure || cache.isListed) return failure ?? loads;
+
+    const faults = loads.flatMap((load) =>
+      load.units.flatMap((key) => faultFor(key, load.outcome as Fetched<string>) ?? []),
+    );
+    return faults[0] && (keys || faults.length === loads[0]?.units.length) ? faults[0] : loads;
+  }
+
+  #reread(units: readonly string[], waitUntil: WaitUntil, accept?: string): Promise<Loads | undefined> {
+    const { cache, clock, rackLoader } = this.#parts;
+    const deadline = clock.now() + RELOAD_READ_MS;
+    return rackLoader.reread(units, { waitUntil, accept, inTurn: cache.isListed, deadline });
+  }
+
+  async #commit(
+    what: Pick<Reload, "hosts" | "isAccepted">,
+    ownLoads: Loads,
+    from: "request" | "refresh",
+    waitUntil: WaitUntil,
+  ): Promise<void> {
+    const { clock, shared } = this.#parts;
+    const { version, sequence } = fetchedBy(ownLoads) ?? {};
+    const reload: Reload = { id: crypto.randomUUID(), at: clock.now(), ...what, version, sequence };
+    this.apply(reload, from, ownLoads);
+    await shared?.announce(reload, waitUntil);
+  }
+
+  /** False until the store has been read. Till then a map may be one that every other instance holds. */
+  #canCheckMaps(): boolean {
+    const { cache, shared } = this.#parts;
+    return !cache.holdsRiskyMaps || !shared || shared.hasBeenRead;
+  }
+
+  /** The addresses that the names among `keys` had, and those that they have now. */
+  async #addressesOf(
+    keys: readonly string[],
+    waitUntil: WaitUntil,
+  ): Promise<{ addresses: string[]; dnsFault?: string }> {
+    const { dnsLoader, dnsCache, clock } = this.#parts;
+    if (!dnsLoader || !dnsCache) return { addresses: [] };
+    const names = keys.filter((key) => !isAddress(key));
+    const earlier = names.flatMap((name) => dnsCache.lastAddresses(name));
+    const dns = new CacheReader(dnsLoader, clock, { waitUntil, fresh: true });
+    const deadline = clock.now() + DNS_MS;
+    for (;;) {
+      const answers = names.map((name) => dns.read(name, clock.now()));
+      if (!dns.needsLoad || clock.now() >= deadline) {
+        const current = answers.flatMap((answer) => (isFault(answer) ? [] : (answer.value ?? [])));
+        return { addresses: [...earlier, ...current], dnsFault: answers.find(isFault)?.fault };
+      }
+      await dns.wait(deadline);
+      dns.forgetNeeds();
+    }
+  }
+}
+
+function fetchedBy(loads: Loads): Fetched<string> | undefined {
+  return loads.map(({ outcome }) => outcome).find((outcome): outcome is Fetched<string> => !isFault(outcome));
+}
+
+function faultFor(key: string, fetched: Fetched<string>): LoadFailure | undefined {
+  const reply = fetched.replyFor(key);
+  if (fetched.isStale?.(key)) return { fault: `it has only a stale rack for ${key}` };
+  return isFault(reply) ? reply : undefined;
+}
+
+function notOffered(accept: string, version: string | undefined): Error {
+  if (version === undefined)
+    return new UnavailableError(`${accept} was not accepted, as the source gave no map`);
+  const reason = `it is not ${accept}, the map to accept`;
+  const held = { version, reason, added: 0, removed: 0, moved: 0, failed: 0 };
+  return new HeldMapError(
+    held,
+    `${accept} was not accepted: the source now has the map ${version}, which is in service`,
+  );
+}

@@ -1,0 +1,68 @@
+// Reads the snapshots that release 0.1.0 stored, which are JSON.
+import { DatedMap } from "../../topology/dated-map.ts";
+import type { Entry, Place } from "../../topology/place.ts";
+import { type MapProblems, RackMap } from "../../topology/rack-map.ts";
+import type { PackedCache } from "../memory/cache.ts";
+import { packHosts } from "../memory/per-host.ts";
+import type { StoredWholeMap } from "../memory/whole-map.ts";
+import { decodeText, type Snapshot } from "./format.ts";
+
+interface CacheV1 {
+  readonly map: MapProblems & {
+    /** Joined by spaces. */
+    readonly keys: string;
+    readonly places: readonly Place[];
+    /** For each entry, an index into `places`. */
+    readonly placeOf: readonly number[];
+    /** For each entry, how many entries back its machine's first one is. Empty if nothing is paired. */
+    readonly pairedWith: readonly number[];
+  };
+  readonly depth?: number;
+  /** When loads began: one time for a listed map, else one for each entry, as steps from the one before. */
+  readonly loadedAt: readonly number[];
+  readonly etag?: string;
+  /** Hosts reloaded since a listed map was read. */
+  readonly dropped?: readonly string[];
+}
+
+/** Undefined if the text is damaged. */
+export function migrateSnapshot(text: string, isListed: boolean): Snapshot | undefined {
+  const snapshot = decodeText<Snapshot<CacheV1>>("snapshot", text);
+  return snapshot && { ...snapshot, cache: (isListed ? wholeMapOf : hostsOf)(snapshot.cache) };
+}
+
+function wholeMapOf({
+  map,
+  depth,
+  loadedAt: [loadedAt],
+  etag,
+  dropped = [],
+}: CacheV1): PackedCache<StoredWholeMap> {
+  if (loadedAt === undefined) return { header: { generation: 0, depth }, sections: [] };
+  const machines: Entry[][] = [];
+  let index = 0;
+  for (const entry of entriesOf(map)) {
+    const first = index - (map.pairedWith[index++] ?? 0);
+    machines[first] = [...(machines[first] ?? []), entry];
+  }
+  const { header, sections } = RackMap.of(Object.values(machines), map).pack();
+  return {
+    header: { copy: { map: header, loadedAt, etag, dropped, accepted: [] }, generation: 1, depth },
+    sections,
+  };
+}
+
+function hostsOf({ map, depth, loadedAt: steps }: CacheV1): PackedCache {
+  const hosts = new DatedMap();
+  let loadedAt = 0;
+  for (const [key, rack] of entriesOf(map)) {
+    loadedAt += steps[hosts.size] as number;
+    hosts.set({ key, rack: rack as string, loadedAt, isUsed: false });
+  }
+  return packHosts(hosts, depth);
+}
+
+function* entriesOf({ keys, places, placeOf }: CacheV1["map"]): Generator<Entry> {
+  const names = keys.split(" ");
+  for (const [index, place] of placeOf.entries()) yield [names[index] as string, places[place] as Place];
+}

@@ -1,0 +1,119 @@
+// The stored format. Changing a shape here, or one that it holds, needs a new version and a migration.
+import CRC32 from "crc-32";
+import type { PackedCache, Reload } from "../memory/cache.ts";
+
+/** Under `rackmap/<version>/<hash of the source>/`. The reload log has only gained optional fields since v1. */
+export const KEYS = {
+  snapshot: ["v2", "snapshot"],
+  /** A long-lived copy of the snapshot while a map is held, so that the hold outlasts the snapshot's expiry. */
+  hold: ["v2", "hold"],
+  v1Snapshot: ["v1", "snapshot"],
+  head: ["v1", "head"],
+  reloads: ["v1", "reload/"],
+} as const;
+export type Key = readonly [version: string, name: string];
+
+/** All that an instance knows, as one value: a key for each host would exceed KV's limit on operations. */
+export interface Snapshot<Cache = PackedCache> {
+  readonly cache: Cache;
+  /** The reloads that have been applied to `cache`. */
+  readonly reloads: readonly Reload[];
+  /** A head such that no reload before it is missing from `reloads`. */
+  readonly settledHead?: string;
+}
+
+/** The newest reload's id, with copies of recent reloads so that followers need not wait for a list. */
+export interface Head {
+  readonly id: string;
+  readonly reloads: readonly Reload[];
+}
+
+const CHECKSUM_DIGITS = 8;
+
+/** JSON behind a checksum, since damage that still parses would be a wrong rack. */
+export function encodeText(kind: string, value: unknown): string {
+  const json = JSON.stringify(value);
+  return textChecksum(kind, json) + json;
+}
+
+/** Undefined if the text is damaged, or is a value of another kind. */
+export function decodeText<T>(kind: string, text: string): T | undefined {
+  const json = text.slice(CHECKSUM_DIGITS);
+  return text.startsWith(textChecksum(kind, json)) ? JSON.parse(json) : undefined;
+}
+
+function textChecksum(kind: string, json: string): string {
+  return (CRC32.str(json, CRC32.str(kind)) >>> 0).toString(16).padStart(CHECKSUM_DIGITS, "0");
+}
+
+// A snapshot is little-endian words (MAGIC, a CRC-32 of all that follows it, the number of sections and the length
+// of each) and then the sections, each at a multiple of eight. The first is JSON; the rest are the cache's arrays.
+const MAGIC = 0x32764d52;
+const CHECKED_FROM = 8;
+const LENGTHS_FROM = 12;
+const GZIP_FIRST_BYTE = 0x1f;
+/** No snapshot shrinks to a tenth, so one that needs to is not compressed in vain. */
+const BEST_COMPRESSION = 10;
+
+/** Undefined if it does not fit in `maxBytes`. It is compressed only if it must be, as that slows every start. */
+export async function encodeSnapshot(
+  { cache, ...rest }: Snapshot,
+  maxBytes: number,
+): Promise<Uint8Array | undefined> {
+  const json = new TextEncoder().encode(JSON.stringify({ ...rest, cache: cache.header }));
+  const sections = [json, ...cache.sections];
+  const offsets = offsetsOf(sections.map((section) => section.length));
+  const length = offsets.at(-1) as number;
+  if (length > maxBytes * BEST_COMPRESSION) return undefined;
+  const bytes = new Uint8Array(length);
+  const view = new DataView(bytes.buffer);
+  view.setInt32(0, MAGIC, true);
+  view.setInt32(CHECKED_FROM, sections.length, true);
+  sections.forEach((section, index) => {
+    view.setInt32(LENGTHS_FROM + 4 * index, section.length, true);
+    bytes.set(section, offsets[index]);
+  });
+  view.setInt32(4, CRC32.buf(bytes.subarray(CHECKED_FROM)), true);
+  const stored = length <= maxBytes ? bytes : await piped(bytes, new CompressionStream("gzip"));
+  return stored.length <= maxBytes ? stored : undefined;
+}
+
+/** Undefined if the value is damaged. The result's arrays are views of it, not copies. */
+export async function decodeSnapshot(stored: Uint8Array): Promise<Snapshot | undefined> {
+  const isCompressed = stored[0] === GZIP_FIRST_BYTE;
+  const plain = isCompressed
+    ? await piped(stored, new DecompressionStream("gzip")).catch(() => stored)
+    : stored;
+  // Typed arrays must be aligned.
+  const bytes = plain.byteOffset % 8 === 0 ? plain : new Uint8Array(plain);
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (bytes.length < LENGTHS_FROM || view.getInt32(0, true) !== MAGIC) return undefined;
+  if (view.getInt32(4, true) !== CRC32.buf(bytes.subarray(CHECKED_FROM))) return undefined;
+
+  const count = view.getInt32(CHECKED_FROM, true);
+  const lengths = Array.from({ length: count }, (_, index) => view.getInt32(LENGTHS_FROM + 4 * index, true));
+  const offsets = offsetsOf(lengths);
+  const [json, ...sections] = lengths.map(
+    (length, index) => new Uint8Array(bytes.buffer, bytes.byteOffset + (offsets[index] as number), length),
+  );
+  const { cache: header, ...rest } = JSON.parse(new TextDecoder().decode(json)) as Snapshot<object>;
+  return { ...rest, cache: { header, sections } };
+}
+
+/** Tells one stored snapshot from another without reading either: the checksum is at one end or the other. */
+export function fingerprintOf(stored: Uint8Array): string {
+  return [stored.subarray(0, CHECKED_FROM), stored.subarray(-CHECKED_FROM), stored.length].join();
+}
+
+/** Where each section starts, and then where the value ends. */
+function offsetsOf(lengths: readonly number[]): number[] {
+  const aligned = (offset: number): number => (offset + 7) & ~7;
+  const offsets = [aligned(LENGTHS_FROM + 4 * lengths.length)];
+  for (const length of lengths) offsets.push(aligned((offsets.at(-1) as number) + length));
+  return offsets;
+}
+
+async function piped(bytes: Uint8Array, through: GenericTransformStream): Promise<Uint8Array> {
+  const stream = new Blob([bytes as BlobPart]).stream().pipeThrough(through);
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}

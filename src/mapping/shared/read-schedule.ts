@@ -1,0 +1,94 @@
+import { type Clock, NEVER, waitAtMostUntil } from "../clock.ts";
+import type { WaitUntil } from "../contracts.ts";
+import { STORE_CALL_MS } from "../deadlines.ts";
+import { succeeds } from "./store-client.ts";
+import type { Sync } from "./sync.ts";
+import { TokenBucket } from "./token-bucket.ts";
+
+/** The head is reread in the background at the first age. At the second, requests wait for it. */
+const HEAD_REREAD_MS = 10_000;
+const HEAD_OVERDUE_MS = 12_000;
+export const SHORT_WAIT_MS = 1000;
+export const LONG_WAIT_MS = 3000;
+const SNAPSHOT_GAP_MS = 500;
+const PAUSE_MS = 5000;
+/** A large snapshot takes more tokens, since Upstash bills for bytes as well. */
+const BYTES_PER_TOKEN = 150_000;
+
+interface Read {
+  readonly began: number;
+  readonly done: Promise<void>;
+}
+
+/** Decides when the store is read, and how long that is waited for. Undefined means that there is no need to wait. */
+export class ReadSchedule {
+  readonly #sync: Sync;
+  readonly #clock: Clock;
+  /** Two, so that a stream of unknown hosts, which no snapshot can answer, does not use up all the reads. */
+  readonly #buckets = {
+    miss: new TokenBucket({ burst: 30, refillMs: 20_000 }),
+    other: new TokenBucket({ burst: 30, refillMs: 60_000 }),
+  };
+  #headRead: Read | undefined;
+  #snapshotRead: Read | undefined;
+  #lastBegan = NEVER;
+  /** When the latest of the finished reads began. */
+  #checkedAt = NEVER;
+  #nextSnapshotAt = NEVER;
+
+  constructor(sync: Sync, clock: Clock) {
+    this.#sync = sync;
+    this.#clock = clock;
+  }
+
+  pollHead(now: number, waitUntil: WaitUntil): Promise<void> | undefined {
+    // Math.abs, so that a clock set back cannot put off the next read.
+    if (Math.abs(now - this.#lastBegan) >= HEAD_REREAD_MS) this.#begin(!this.#sync.hasBeenRead, waitUntil);
+    if (Math.abs(now - this.#checkedAt) < HEAD_OVERDUE_MS) return undefined;
+    return this.#waitFor(this.#headRead, SHORT_WAIT_MS);
+  }
+
+  /** Without a `bucket` the read is not rationed. */
+  readSnapshot(
+    bucket: "miss" | "other" | undefined,
+    waitMs: number,
+    waitUntil: WaitUntil,
+  ): Promise<void> | undefined {
+    const now = this.#clock.now();
+    const tokens = bucket && this.#buckets[bucket];
+    if (now >= this.#nextSnapshotAt && (tokens?.hasToken(now) ?? true)) {
+      tokens?.take(now, Math.max(1, this.#sync.snapshotBytes / BYTES_PER_TOKEN));
+      this.#begin(true, waitUntil);
+    }
+    return this.#waitFor(this.#snapshotRead, waitMs);
+  }
+
+  /** After a reload the snapshot is likely to have the new map, so the next miss reads it whatever the ration. */
+  allowNextMiss(): void {
+    this.#buckets.miss.refillOne(this.#clock.now());
+  }
+
+  #begin(withSnapshot: boolean, waitUntil: WaitUntil): void {
+    const began = this.#clock.now();
+    const done = succeeds(this.#sync.read({ withSnapshot })).then((succeeded) => {
+      this.#checkedAt = read === this.#headRead ? began : Math.max(this.#checkedAt, began);
+      if (read === this.#headRead) this.#headRead = undefined;
+      if (read !== this.#snapshotRead) return;
+      this.#snapshotRead = undefined;
+      this.#nextSnapshotAt = this.#clock.now() + (succeeded ? SNAPSHOT_GAP_MS : PAUSE_MS);
+    });
+    const read: Read = { began, done };
+    this.#lastBegan = began;
+    this.#headRead = read;
+    if (withSnapshot) {
+      this.#snapshotRead = read;
+      this.#nextSnapshotAt = began + STORE_CALL_MS;
+    }
+    waitUntil(done);
+  }
+
+  #waitFor(read: Read | undefined, ms: number): Promise<void> | undefined {
+    if (!read || this.#clock.now() >= read.began + ms) return undefined;
+    return waitAtMostUntil(this.#clock, read.began + ms, read.done);
+  }
+}

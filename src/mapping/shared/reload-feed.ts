@@ -1,0 +1,153 @@
+import { type Clock, sleep } from "../clock.ts";
+import type { Reload } from "../memory/cache.ts";
+import { decodeText, encodeText, type Head, KEYS, type Key, type Snapshot } from "./format.ts";
+import type { ReloadLog } from "./reload-log.ts";
+import { type StoreClient, StoreError } from "./store-client.ts";
+
+/** KV takes one write a second to a key. */
+export const WRITE_GAP_MS = 1100;
+/** KV's lists can be 60 s late. */
+const LIST_LAG_MS = 100_000;
+const HEAD_RETRY_MS = 10_000;
+
+/**
+ * Carries reloads between instances.
+ *
+ * Each reload is written under a key of its own, and then overwrites the head. Two that overlap leave only one
+ * head, so a new head makes an instance list the keys, at once and again when a late list must have caught up.
+ * The head is then settled: no reload before it is missing, and whoever starts from our snapshot need not list.
+ */
+export class ReloadFeed {
+  readonly #client: StoreClient;
+  readonly #log: ReloadLog;
+  readonly #clock: Clock;
+  readonly #onReload: (reload: Reload) => void;
+  #head: string | undefined;
+  #isListDue = false;
+  #settlesAt: number | undefined;
+  /** Reloads known only by id. */
+  #unread = new Set<string>();
+  /** The reloads in the head that this instance last wrote. */
+  #announced = new Set<string>();
+
+  /** `onReload` is called once for each reload that another instance has made. */
+  constructor(client: StoreClient, log: ReloadLog, clock: Clock, onReload: (reload: Reload) => void) {
+    this.#client = client;
+    this.#log = log;
+    this.#clock = clock;
+    this.#onReload = onReload;
+  }
+
+  /** Undefined when the head is settled. */
+  get settlesAt(): number | undefined {
+    return this.#settlesAt;
+  }
+
+  get settledHead(): string | undefined {
+    return this.#settlesAt === undefined ? this.#head : undefined;
+  }
+
+  /** Throws StoreError if other instances may not hear of the reload. */
+  async write(reload: Reload): Promise<void> {
+    const { ttlMs } = this.#log;
+    await this.#retrying(WRITE_GAP_MS, () =>
+      this.#client.put(keyOf(reload.id), encodeText("reload", reload), ttlMs),
+    );
+    await this.#retrying(HEAD_RETRY_MS, async () => {
+      if (this.#announced.has(reload.id)) return;
+      const head: Head = { id: reload.id, reloads: this.#log.recent() };
+      await this.#client.put(KEYS.head, encodeText("head", head), ttlMs);
+      this.#announced = new Set(head.reloads.map(({ id }) => id));
+    });
+  }
+
+  learnFromHead(text: string): void {
+    const head = decodeText<Head>("head", text);
+    // A damaged head still shows that something has changed.
+    const id = head?.id ?? `damaged ${text.slice(0, 20)} ${text.length}`;
+    this.#learnCopies(head?.reloads ?? []);
+    if (id === this.#head) return;
+    if (!head) this.#client.reportDamaged("head");
+    else if (!this.#log.has(id)) this.#unread.add(id);
+    this.#head = id;
+    this.#isListDue = true;
+    this.#settlesAt = this.#clock.now() + LIST_LAG_MS;
+  }
+
+  learnFromSnapshot({ reloads, settledHead }: Snapshot): void {
+    if (!this.#learnCopies(reloads)) {
+      this.#isListDue = true;
+    } else if (settledHead === this.#head && this.#settlesAt !== undefined) {
+      this.#isListDue = false;
+      this.#settlesAt = undefined;
+    }
+  }
+
+  /** Lists the reloads if that is due, and reads those that are new. */
+  async readMissing({ alwaysList = false } = {}): Promise<void> {
+    const now = this.#clock.now();
+    const settlesAt = this.#settlesAt;
+    const isSettling = settlesAt !== undefined && now >= settlesAt;
+    this.#isListDue ||= alwaysList;
+    if (this.#isListDue || isSettling || this.#log.hasExpired(now)) {
+      const head = this.#head;
+      const listed = new Set(await this.#client.list(KEYS.reloads));
+      this.#log.prune(listed, now);
+      // A head that arrived meanwhile needs lists of its own.
+      const isCurrent = head === this.#head;
+      this.#unread = isSettling && isCurrent ? listed : new Set([...this.#unread, ...listed]);
+      if (isCurrent) this.#isListDue = false;
+    }
+    if (this.#unread.size > 0) await this.#readUnread();
+    if (this.#unread.size > 0 && (isSettling || this.#settlesAt === undefined)) {
+      this.#settlesAt = now + LIST_LAG_MS;
+    } else if (isSettling && settlesAt === this.#settlesAt) {
+      this.#settlesAt = undefined;
+    }
+  }
+
+  async #readUnread(): Promise<void> {
+    const ids = [...this.#unread].filter((id) => !this.#log.has(id));
+    const { texts } = ids.length > 0 ? await this.#client.get(ids.map(keyOf)) : { texts: [] };
+    for (const [index, id] of ids.entries()) {
+      const text = texts[index] ?? null;
+      if (text === null) continue;
+      const reload = decodeText<Reload>("reload", text);
+      if (!reload) this.#client.reportDamaged("reload");
+      // One that cannot be read may have been about any host.
+      this.#learn(reload ?? { id, at: this.#clock.now(), hosts: null });
+    }
+    this.#unread = new Set([...this.#unread].filter((id) => !this.#log.has(id)));
+  }
+
+  /** Returns false if it left some out: an expired copy may be of a reload that was applied and then forgotten. */
+  #learnCopies(reloads: readonly Reload[]): boolean {
+    const now = this.#clock.now();
+    const current = reloads.filter((reload) => !this.#log.isExpired(reload, now));
+    for (const reload of current) this.#learn(reload);
+    return current.length === reloads.length;
+  }
+
+  #learn(reload: Reload): void {
+    if (this.#log.has(reload.id)) return;
+    this.#onReload(reload);
+    this.#log.add(reload);
+  }
+
+  async #retrying(forMs: number, write: () => Promise<void>): Promise<void> {
+    const giveUpAt = this.#clock.now() + forMs;
+    for (;;) {
+      try {
+        return await write();
+      } catch (error) {
+        if (!(error instanceof StoreError) || this.#clock.now() >= giveUpAt) throw error;
+        await sleep(this.#clock, WRITE_GAP_MS);
+      }
+    }
+  }
+}
+
+function keyOf(id: string): Key {
+  const [version, prefix] = KEYS.reloads;
+  return [version, prefix + id];
+}

@@ -1,0 +1,142 @@
+import type { Clock } from "../clock.ts";
+import type { PackedCache, RackCache } from "../memory/cache.ts";
+import type { StoredWholeMap } from "../memory/whole-map.ts";
+import { decodeSnapshot, encodeSnapshot, fingerprintOf, KEYS, type Snapshot } from "./format.ts";
+import { migrateSnapshot } from "./format-v1.ts";
+import type { ReloadFeed } from "./reload-feed.ts";
+import type { ReloadLog } from "./reload-log.ts";
+import { type StoreClient, succeeds } from "./store-client.ts";
+
+/** A snapshot expires this much sooner than a reload, so that none outlives a reload that it has missed. */
+const SNAPSHOT_MARGIN_MS = 12 * 3_600_000;
+const HOLD_TTL_MS = 10 * 365 * 86_400_000;
+/** The least that KV allows. */
+const SHORTEST_TTL_MS = 60_000;
+const UNSAVED = -1;
+
+/** Merges the stored snapshot into memory, and writes memory back. Methods throw StoreError if the store fails. */
+export class Sync {
+  /** Whether memory has ever been compared with what the store holds. */
+  hasBeenRead = false;
+  /** Of the stored snapshot, when it was last read. */
+  snapshotBytes = 0;
+  /** Why the cache is not being stored, if that will not pass by itself. */
+  problem: string | undefined;
+
+  readonly #client: StoreClient;
+  readonly #feed: ReloadFeed;
+  readonly #log: ReloadLog;
+  readonly #cache: RackCache;
+  readonly #clock: Clock;
+  /** The revision of the cache that the store has, or UNSAVED if it lacks something else, such as a reload. */
+  #savedRevision = 0;
+  /** The snapshot that was last merged or written. */
+  #known: { readonly fingerprint: string; readonly isHeld: boolean } | undefined;
+
+  constructor(client: StoreClient, feed: ReloadFeed, log: ReloadLog, cache: RackCache, clock: Clock) {
+    this.#client = client;
+    this.#feed = feed;
+    this.#log = log;
+    this.#cache = cache;
+    this.#clock = clock;
+  }
+
+  get isUnsaved(): boolean {
+    return this.#savedRevision !== this.#cache.revision;
+  }
+
+  markUnsaved(): void {
+    this.#savedRevision = UNSAVED;
+  }
+
+  /** Applies new reloads and, if asked, merges the snapshot. */
+  async read({ withSnapshot, alwaysList }: { withSnapshot: boolean; alwaysList?: boolean }): Promise<void> {
+    const feed = this.#feed;
+    const { texts, bytes } = await this.#client.get([KEYS.head], withSnapshot ? KEYS.snapshot : undefined);
+    const [head = null] = texts;
+    if (head !== null) feed.learnFromHead(head);
+    const fingerprint = bytes ? fingerprintOf(bytes) : "";
+    const isNew = withSnapshot && (!bytes || fingerprint !== this.#known?.fingerprint);
+    const current = isNew && bytes ? await this.#decode(bytes) : undefined;
+    const snapshot = current ?? (isNew && !this.hasBeenRead ? await this.#readSubstitute() : undefined);
+    if (snapshot) feed.learnFromSnapshot(snapshot);
+
+    const wasSettling = feed.settlesAt !== undefined;
+    await succeeds(feed.readMissing({ alwaysList }));
+    if (wasSettling && feed.settlesAt === undefined) this.markUnsaved();
+    if (!isNew) return;
+
+    if (snapshot) this.#merge(snapshot, fingerprint);
+    if (!current && !this.#cache.isEmpty) this.markUnsaved();
+    this.hasBeenRead = true;
+  }
+
+  /** Merges the stored snapshot, so as not to lose what others have learned, and overwrites it. Says if it did. */
+  async save({ always = false } = {}): Promise<boolean> {
+    await this.read({ withSnapshot: true });
+    if (!always && !this.isUnsaved) return false;
+    const cache = this.#cache.pack(this.#clock.now());
+    const snapshot = { cache, reloads: this.#log.all(), settledHead: this.#feed.settledHead };
+    this.#savedRevision = this.#cache.revision;
+    const { maxBytes } = this.#client;
+    const bytes = await encodeSnapshot(snapshot, maxBytes);
+    this.problem = bytes ? undefined : `the cache is too large to store (${maxBytes} bytes at most)`;
+    if (!bytes) return true;
+    try {
+      if (isHeld(cache)) await this.#client.put(KEYS.hold, bytes, HOLD_TTL_MS);
+      else if (this.#known?.isHeld) await this.#client.put(KEYS.hold, new Uint8Array(), SHORTEST_TTL_MS);
+      await this.#client.put(KEYS.snapshot, bytes, this.#log.ttlMs - SNAPSHOT_MARGIN_MS);
+    } catch (error) {
+      this.markUnsaved();
+      throw error;
+    }
+    this.#cache.noteSaved?.(cache);
+    this.#known = { fingerprint: fingerprintOf(bytes), isHeld: isHeld(cache) };
+    return true;
+  }
+
+  /** A damaged snapshot counts as absent. */
+  async #decode(bytes: Uint8Array): Promise<Snapshot | undefined> {
+    this.snapshotBytes = bytes.length;
+    const snapshot = await decodeSnapshot(bytes);
+    if (!snapshot) this.#client.reportDamaged("snapshot");
+    return snapshot;
+  }
+
+  /** Where there is no snapshot: the copy that a hold left, or else the last one that release 0.1.0 wrote. */
+  async #readSubstitute(): Promise<Snapshot | undefined> {
+    const { holdsRiskyMaps, isListed } = this.#cache;
+    const { texts, bytes } = await this.#client.get(
+      [KEYS.v1Snapshot],
+      holdsRiskyMaps ? KEYS.hold : undefined,
+    );
+    const hold = bytes?.length ? await this.#decode(bytes) : undefined;
+    if (hold) return withoutAnswers(hold);
+    const [text = null] = texts;
+    const migrated = text === null ? undefined : migrateSnapshot(text, isListed);
+    if (text !== null && !migrated) this.#client.reportDamaged("snapshot");
+    return migrated;
+  }
+
+  /** The snapshot's writer may not have known of a reload, and so may have written the old rack back. */
+  #merge(snapshot: Snapshot, fingerprint: string): void {
+    const applied = new Set(snapshot.reloads.map((reload) => reload.id));
+    const missed = this.#log.all().filter((reload) => !applied.has(reload.id));
+    const isCacheAhead = this.#cache.merge(snapshot.cache, missed, this.#clock.now());
+    const { settledHead } = this.#feed;
+    const isLogAhead =
+      missed.length > 0 || (settledHead !== undefined && settledHead !== snapshot.settledHead);
+    this.#savedRevision = isCacheAhead || isLogAhead ? UNSAVED : this.#cache.revision;
+    this.#known = { fingerprint, isHeld: isHeld(snapshot.cache) };
+  }
+}
+
+function isHeld({ header }: PackedCache): boolean {
+  return (header as StoredWholeMap).held !== undefined;
+}
+
+/** A hold's copy may have outlived reloads that it missed, so its map is only for comparing new ones with. */
+function withoutAnswers({ cache }: Snapshot): Snapshot {
+  const { copy, ...rest } = cache.header as StoredWholeMap;
+  return { cache: { ...cache, header: { ...rest, copy: copy && { ...copy, dropped: "all" } } }, reloads: [] };
+}
