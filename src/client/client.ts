@@ -5,8 +5,13 @@ import { type Body, MEDIA_TYPES } from "../protocol/forms.ts";
 import { HistoryReply } from "../protocol/history.ts";
 import { encodeHosts } from "../protocol/hosts.ts";
 import { MessageError } from "../protocol/message-error.ts";
-import type { PlacementReply, PlacementRequest } from "../protocol/placement.ts";
-import { decodePlacementReply, encodePlacementRequest } from "../protocol/placement-forms.ts";
+import {
+  decodePlacementReply,
+  encodePlacementRequest,
+  needsJson,
+  type PlacementReply,
+  type PlacementRequest,
+} from "../protocol/placement.ts";
 import { PublishReply } from "../protocol/publish.ts";
 import { decodeRacks, RACKS_HEADERS, type RacksReply } from "../protocol/racks.ts";
 import { ReloadReply } from "../protocol/reload.ts";
@@ -133,7 +138,7 @@ export class RackmapClient {
     request: PlacementRequest,
     options: Omit<LookupOptions, "onProgress"> = {},
   ): Promise<PlacementReply & Versioned> {
-    const form = this.#form;
+    const form = needsJson(request) ? "json" : this.#form;
     const replies: (PlacementReply & Versioned)[] = [];
     for (const blocks of this.#chunks(request.blocks, (block) => block.hosts.length || 1)) {
       const decode = (bytes: Uint8Array, headers: Pick<Headers, "get">): PlacementReply & Versioned => {

@@ -1,7 +1,7 @@
 import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
 import { print, printJson, tell } from "../output.ts";
 import { countsText } from "../publishing-output.ts";
-import { serviceClient } from "../racks-provider.ts";
+import { serviceClient } from "../service-source.ts";
 
 export const help = `Examples:
   rackmap history

@@ -12,7 +12,7 @@ import {
   proposeTo,
   readProposedMap,
 } from "../proposal.ts";
-import { serviceClient } from "../racks-provider.ts";
+import { serviceClient } from "../service-source.ts";
 
 export const help = `Examples:
   rackmap plan racks.csv

@@ -6,7 +6,7 @@ import { printJson } from "../output.ts";
 import { planAsJson, printPlan } from "../plan-report.ts";
 import { PROPOSAL_HELP, PROPOSAL_OPTIONS, type Proposal, proposeTo, readProposedMap } from "../proposal.ts";
 import { tellPublished } from "../publishing-output.ts";
-import { serviceClient } from "../racks-provider.ts";
+import { serviceClient } from "../service-source.ts";
 
 export const help = `Examples:
   rackmap publish racks.csv --message "Add row 7"

@@ -1,7 +1,7 @@
 import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
 import { printJson } from "../output.ts";
 import { tellPublished } from "../publishing-output.ts";
-import { serviceClient } from "../racks-provider.ts";
+import { serviceClient } from "../service-source.ts";
 
 export const help = `Examples:
   rackmap rollback 3f9c41d07a52
