@@ -74,8 +74,8 @@ test("a map stays incomplete if a line of the original named no host", async () 
   expect((await read(write(original))).hasErrors).toBe(true);
 });
 
-test("a machine with more addresses than fit on a line reads back", async () => {
-  const entries = Array.from({ length: 20_000 }, (_, index) => [`${"a".repeat(55)}${index}`, "/r1"]);
+test("a line of any length reads back", async () => {
+  const entries = Array.from({ length: 40_000 }, (_, index) => [`${"a".repeat(55)}${index}`, "/r1"]);
   const map = RackMap.of([entries]);
   expect((await read(write(map))).version).toBe(map.version);
 });

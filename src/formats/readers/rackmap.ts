@@ -13,6 +13,8 @@ import { FORMAT_VERSION, MAX_WHOLE_MAP_BYTES } from "../writers/rackmap.ts";
 type Parser<T = void> = Generator<void, T, string>;
 
 const START = /^\s*\{\s*"rackmap"\s*:\s*\d/;
+/** More than the longest rack takes, even with each of its characters escaped. */
+const MAX_TOKEN_LENGTH = 8192;
 /** In place of a line number, which an operator would look for in the file that the map was made from. */
 const ORIGIN = "the original map";
 const FAULTY: Fault = { fault: "faulty entry" };
@@ -22,15 +24,15 @@ export const reader: Reader = {
   recognises: (head) => START.test(`${head[0]?.text}${head[1]?.text}`),
 
   async read(text, builder) {
-    const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|\w+|\S/g;
     const parser = parseMap(builder);
     let isDone = parser.next().done;
-    for await (const block of text.blocks(MAX_WHOLE_MAP_BYTES)) {
-      for (let token = tokens.exec(block); token; token = tokens.exec(block)) {
-        if (isDone) throw damaged("the end of the file");
-        isDone = parser.next(token[0]).done;
-      }
-    }
+    const take = (token: string): void => {
+      if (isDone) throw damaged("the end of the file");
+      isDone = parser.next(token).done;
+    };
+    let rest = "";
+    for await (const piece of text.pieces(MAX_WHOLE_MAP_BYTES)) rest = tokenize(rest + piece, take);
+    tokenize(`${rest}\n`, take);
     if (!isDone) throw new MapError("the map is cut off");
   },
 };
@@ -40,6 +42,17 @@ export async function readWholeMap(chunks: Chunks): Promise<RackMap> {
   const builder = new MapBuilder();
   await reader.read(new MapText(chunks), builder, {});
   return builder.finish();
+}
+
+/** Returns what is left over. Text that stops in mid-line may stop in mid-token, so its end waits for more. */
+function tokenize(text: string, take: (token: string) => void): string {
+  const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|\w+|\S/g;
+  const end = text.endsWith("\n") ? text.length : text.length - MAX_TOKEN_LENGTH;
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token.index >= end) return text.slice(token.index);
+    take(token[0]);
+  }
+  return "";
 }
 
 function* parseMap(builder: MapBuilder): Parser {

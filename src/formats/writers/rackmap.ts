@@ -7,8 +7,6 @@ export const FORMAT_VERSION = 2;
 export const MAX_WHOLE_MAP_BYTES = MAX_MAP_BYTES + 8 * MIB;
 
 const PIECE_LENGTH = 64 * 1024;
-/** Keeps a machine with thousands of addresses within the readers' limit on a line. */
-const KEYS_PER_LINE = 100;
 
 /**
  * A map in rackmap's own format, in pieces, which docs/publishing.md describes. Why an entry is faulty is left
@@ -45,11 +43,10 @@ function* partsOf(map: RackMap): Generator<string> {
 function machineText(machine: readonly Entry[], rackNumbers: ReadonlyMap<string, number>): string {
   let text = "";
   let current: number | null | false | undefined;
-  for (const [index, [key, place]] of machine.entries()) {
+  for (const [key, place] of machine) {
     const code = isFault(place) ? false : place === null ? null : rackNumbers.get(place);
-    if (index > 0) text += index % KEYS_PER_LINE === 0 ? ",\n" : ",";
-    text += code === current ? `"${key}"` : `${code},"${key}"`;
+    text += code === current ? `,"${key}"` : `,${code},"${key}"`;
     current = code;
   }
-  return text;
+  return text.slice(1);
 }
