@@ -20,62 +20,9 @@ import { decodeSwitchMap } from "../protocol/switch-map.ts";
 import { TopologyReply } from "../protocol/topology.ts";
 import { WHOLE_MAP_TYPE } from "../protocol/whole-map.ts";
 import type { RackMap } from "../topology/rack-map.ts";
+import type { CallOptions, ChangesOptions, ClientOptions, LookupOptions, MapOptions, PublishOptions, ReloadOptions, WaitOptions } from "./options.ts";
 import { RackmapError } from "./error.ts";
-import { type Exchange, Transport, type TransportOptions } from "./transport.ts";
-
-export interface ClientOptions extends TransportOptions {
-  /** The form of lookups and placement checks on the wire. JSON by default. */
-  readonly format?: "json" | "writable";
-  /** The most hosts in one request. 10,000 by default. */
-  readonly chunkSize?: number;
-}
-
-export interface CallOptions {
-  readonly signal?: AbortSignal;
-}
-
-export interface WaitOptions extends CallOptions {
-  /** How long the service may wait for its source, up to 25, before it answers with what it has. */
-  readonly waitSeconds?: number;
-}
-
-export interface LookupOptions extends WaitOptions {
-  /** Makes an unknown host an error. */
-  readonly strict?: boolean;
-  /** Asks the source now. Needs the admin token. */
-  readonly fresh?: boolean;
-  /** Called with the number of hosts answered so far. */
-  readonly onProgress?: (hosts: number) => void;
-}
-
-export interface ReloadOptions extends CallOptions {
-  /** The version of a held map to put in service. */
-  readonly accept?: string;
-  /** Drops the entries even if the source is down. */
-  readonly force?: boolean;
-}
-
-export interface MapOptions extends WaitOptions {
-  readonly version?: string;
-}
-
-export interface PublishOptions extends CallOptions {
-  /** For the history. */
-  readonly message?: string;
-  /** Publishes the map even if it is risky, or brings new faulty entries. */
-  readonly accept?: boolean;
-  /** Publishes only if this is still the latest version. Null stands for no map yet. */
-  readonly replaces?: string | null;
-}
-
-export interface ChangesOptions extends CallOptions {
-  /** By default, the version that `to` last replaced. */
-  readonly from?: string;
-  /** By default, the latest version. */
-  readonly to?: string;
-  /** The most machines in each list. */
-  readonly limit?: number;
-}
+import { type Exchange, Transport } from "./transport.ts";
 
 export interface WholeMap {
   map: RackMap;

@@ -7,19 +7,7 @@ export type { PublishReply } from "../protocol/publish.ts";
 export type { StatusReply } from "../protocol/status.ts";
 export type { TopologyNode, TopologyReply } from "../protocol/topology.ts";
 export type { RackMap } from "../topology/rack-map.ts";
-export {
-  type CallOptions,
-  type ChangesOptions,
-  type ClientOptions,
-  type LookupOptions,
-  type MapOptions,
-  type PublishOptions,
-  RackmapClient,
-  type Racks,
-  type ReloadOptions,
-  type Versioned,
-  type WaitOptions,
-  type WholeMap,
-} from "./client.ts";
+export { RackmapClient, type Racks, type Versioned, type WholeMap } from "./client.ts";
+export type * from "./options.ts";
 export { RackmapError, type RackmapErrorKind } from "./error.ts";
 export type { ClientFetch } from "./transport.ts";

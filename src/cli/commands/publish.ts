@@ -1,4 +1,5 @@
-import type { PublishOptions, RackmapClient } from "../../client/client.ts";
+import type { RackmapClient } from "../../client/client.ts";
+import type { PublishOptions } from "../../client/options.ts";
 import { RackmapError } from "../../client/error.ts";
 import type { PublishReply } from "../../protocol/publish.ts";
 import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
