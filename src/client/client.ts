@@ -20,8 +20,17 @@ import { decodeSwitchMap } from "../protocol/switch-map.ts";
 import { TopologyReply } from "../protocol/topology.ts";
 import { WHOLE_MAP_TYPE } from "../protocol/whole-map.ts";
 import type { RackMap } from "../topology/rack-map.ts";
-import type { CallOptions, ChangesOptions, ClientOptions, LookupOptions, MapOptions, PublishOptions, ReloadOptions, WaitOptions } from "./options.ts";
 import { RackmapError } from "./error.ts";
+import type {
+  CallOptions,
+  ChangesOptions,
+  ClientOptions,
+  LookupOptions,
+  MapOptions,
+  PublishOptions,
+  ReloadOptions,
+  WaitOptions,
+} from "./options.ts";
 import { type Exchange, Transport } from "./transport.ts";
 
 export interface WholeMap {

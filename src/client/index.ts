@@ -8,6 +8,6 @@ export type { StatusReply } from "../protocol/status.ts";
 export type { TopologyNode, TopologyReply } from "../protocol/topology.ts";
 export type { RackMap } from "../topology/rack-map.ts";
 export { RackmapClient, type Racks, type Versioned, type WholeMap } from "./client.ts";
-export type * from "./options.ts";
 export { RackmapError, type RackmapErrorKind } from "./error.ts";
+export type * from "./options.ts";
 export type { ClientFetch } from "./transport.ts";

@@ -53,4 +53,3 @@ export interface ChangesOptions extends CallOptions {
   /** The most machines in each list. */
   readonly limit?: number;
 }
-

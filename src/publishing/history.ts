@@ -67,7 +67,7 @@ export class History {
         // Unlike the entry's number, its time keeps growing after the repository is restored from a backup.
         return { map: await this.map(latest), etag, sequence: Date.parse(latest.time) };
       },
-    } as ListedSource;
+    };
   }
 
   async #ask<T>(work: (repository: MapRepository) => Promise<T>): Promise<T> {

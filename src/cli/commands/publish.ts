@@ -1,6 +1,6 @@
 import type { RackmapClient } from "../../client/client.ts";
-import type { PublishOptions } from "../../client/options.ts";
 import { RackmapError } from "../../client/error.ts";
+import type { PublishOptions } from "../../client/options.ts";
 import type { PublishReply } from "../../protocol/publish.ts";
 import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
 import { printJson } from "../output.ts";
