@@ -10,6 +10,8 @@ export function bundledSource(text: string, options: ReadOptions = {}): ListedSo
   return {
     description: "bundled map",
     identity: `${JSON.stringify(["bundled", ...identityOf(options)])}${text}`,
+    // Deploying it was deliberate.
+    isTrusted: true,
     async list({ etag }) {
       if (etag === ETAG) return "unchanged";
       const { map } = await readMap([new TextEncoder().encode(text)], options);

@@ -77,10 +77,11 @@ test("mirrors another rackmap through a proxy that weakens its ETag, but never i
   expect(statuses).toEqual([200, 304, 200, 304, 200]);
 });
 
-test("a bundled map is read once", async () => {
+test("a bundled map is read once, and trusted", async () => {
   const source = bundledSource("host,site,rack\ndn1,dc1,r1\n", { rackPath: "/{rack}" });
   const { map, etag } = await source.list({ signal });
   expect([...map.entries()]).toEqual([["dn1", "/r1"]]);
+  expect(source.isTrusted).toBe(true);
   expect(await source.list({ etag, signal })).toBe("unchanged");
 });
 
