@@ -91,6 +91,7 @@ test("is refused wherever it is cut off", async () => {
 
 test.each([
   ['"rackmap":2', '"rackmap":3', /upgrade rackmap/],
+  ['"rackmap":2', '"hasErrors":false,"rackmap":2', /keep their order/],
   ['[0,"dn1"', '[2,"dn1"', /rack's number/],
   ['[0,"dn1"', '["dn1"', /rack's number/],
   ['[null,"spare"]', "[null]", /host or subnet/],

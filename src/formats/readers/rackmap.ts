@@ -12,7 +12,8 @@ import { FORMAT_VERSION, MAX_WHOLE_MAP_BYTES } from "../writers/rackmap.ts";
 /** A parser that is fed tokens. Each `yield` takes the next one, so a map is never held as text or as a tree. */
 type Parser<T = void> = Generator<void, T, string>;
 
-const START = /^\s*\{\s*"rackmap"\s*:\s*\d/;
+/** `hasErrors` comes first if a tool has sorted the fields. That is refused, but with its cause. */
+const START = /^\s*\{\s*(?:"rackmap"\s*:\s*\d|"hasErrors"\s*:\s*[tf])/;
 /** More than the longest rack takes, even with each of its characters escaped. */
 const MAX_TOKEN_LENGTH = 8192;
 /** In place of a line number, which an operator would look for in the file that the map was made from. */
@@ -56,7 +57,10 @@ function tokenize(text: string, take: (token: string) => void): string {
 }
 
 function* parseMap(builder: MapBuilder): Parser {
-  yield* expect("{", '"rackmap"', ":");
+  yield* expect("{");
+  if ((yield) !== '"rackmap"')
+    throw new MapError('the first field is not "rackmap"; the fields must keep their order');
+  yield* expect(":");
   if ((yield) !== String(FORMAT_VERSION)) {
     throw new MapError(`the map is not in version ${FORMAT_VERSION} of rackmap's format; upgrade rackmap`);
   }
