@@ -1,19 +1,11 @@
 import type { HostTable } from "../placement/hosts.ts";
-import { batchesOf, ReportError, type ReportedGroup, type ReportKind } from "../placement/reports/report.ts";
+import { batchesOf, ReportError, type ReportedGroup, type ReportFile } from "../placement/reports/report.ts";
 import { kafkaBrokers } from "../topology/kafka-brokers.ts";
 import { MapError } from "../topology/map-error.ts";
 import { CommandError } from "./command.ts";
 import { nameOf, openInPlace, readText } from "./input.ts";
 import { count, progress, tell } from "./output.ts";
 import type { RacksProvider } from "./racks-provider.ts";
-
-export interface ReportFile {
-  readonly kind: ReportKind;
-  readonly path: string;
-  /** Kafka: the path of kafka-broker-api-versions' output. */
-  readonly brokers?: string;
-  readonly minIsr?: number;
-}
 
 export interface Reading {
   readonly provider: RacksProvider;

@@ -50,9 +50,18 @@ export function groupOf(layout: Layout, members: readonly Host[], pieces?: reado
   return { layout, members, pieces, unsure: 0 };
 }
 
-/** Works while a majority of its voters are up. */
-export function quorumOf(voters: readonly Host[]): Group {
-  return groupOf(service(voters.length, Math.floor(voters.length / 2) + 1, { keepsData: true }), voters);
+/** A quorum of voters, or machines of which some number must be up. `table` must have located the hosts. */
+export function groupOfList(
+  listed: readonly ListedHost[],
+  needed: number | "majority",
+  table: HostTable,
+): Group {
+  if (needed === "majority") {
+    const voters = votersOf(listed, table);
+    return groupOf(service(voters.length, Math.floor(voters.length / 2) + 1, { keepsData: true }), voters);
+  }
+  const machines = machinesOf(listed.map(({ name }) => table.add(name)));
+  return groupOf(service(machines.length, needed, { keepsData: false }), machines);
 }
 
 /** One of the located hosts for each machine. */

@@ -1,5 +1,5 @@
 import type { Level } from "./domains.ts";
-import { groupOf, machinesOf, quorumOf, service, votersOf } from "./groups.ts";
+import { groupOfList } from "./groups.ts";
 import type { ListedHost } from "./host-list.ts";
 import { type Domain, type Host, HostTable, isKnown, type LocationOf } from "./hosts.ts";
 import type { Outage } from "./outage.ts";
@@ -34,13 +34,10 @@ export function judgeHosts(
   { level, needs, outage }: HostListQuestion,
 ): HostListVerdict {
   const table = new HostTable(level, outage);
-  const hosts = listed.map(({ name }) => table.add(name));
+  for (const { name } of listed) table.add(name);
   table.locate(locationOf);
-  const members = needs === "majority" ? votersOf(listed, table) : machinesOf(hosts);
-  const group =
-    needs === "majority"
-      ? quorumOf(members)
-      : groupOf(service(members.length, 1, { keepsData: false }), members);
+  const group = groupOfList(listed, needs === "any" ? 1 : needs, table);
+  const { members } = group;
   const spread = spreadOf(group);
 
   const namesByDomain = new Map<Domain | undefined, string[]>(

@@ -175,7 +175,9 @@ class TopicsReader implements ReportReader {
   /** A broker that is not listed gets a name that no host can have, and so is unknown. */
   #hostOf(broker: number): Host {
     const { hosts, brokers } = this.#options;
-    const host = this.#hostsByBroker.get(broker) ?? hosts.add(brokers?.get(broker) ?? `broker ${broker}`);
+    const host =
+      this.#hostsByBroker.get(broker) ??
+      hosts.add(brokers?.get(broker) ?? `broker ${broker} (not among the brokers)`);
     this.#hostsByBroker.set(broker, host);
     return host;
   }

@@ -54,6 +54,14 @@ export interface ReportKind {
   readonly doubtAdvice: string;
 }
 
+export interface ReportFile {
+  readonly kind: ReportKind;
+  readonly path: string;
+  /** Kafka: the path of kafka-broker-api-versions' output. */
+  readonly brokers?: string;
+  readonly minIsr?: number;
+}
+
 /** The groups of a report, in batches. Each chunk is done with once the next is asked for. */
 export async function* batchesOf(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,

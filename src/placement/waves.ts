@@ -1,0 +1,79 @@
+import { mix } from "../topology/hash.ts";
+import type { Finding } from "./check.ts";
+import { domainKey } from "./domains.ts";
+import type { Domain } from "./hosts.ts";
+import type { Spread } from "./spread.ts";
+import { type Placer, WaveLimits } from "./wave-limits.ts";
+
+/** How hard to look for fewer waves: at most so many more orders are tried, reading about so many words. */
+const MAX_RETRIES = 300;
+const MAX_RETRY_COST = 20_000_000;
+
+export interface WavePlan {
+  /** The domains of each wave may be down together. No two waves could be one. */
+  readonly waves: string[][];
+  /** The domains that may not be down even alone. */
+  readonly unsafe: string[];
+}
+
+/** Splits domains into few waves. This is graph colouring, with each group as an edge between its domains. */
+export class WavePlanner {
+  readonly #limits = new WaveLimits();
+  /** Each cluster has its own ids for domains. These numbers are common to all. */
+  readonly #numbersByKey = new Map<string, number>();
+  readonly #names: string[] = [];
+
+  /** Returns a function to call with the spread of each group of one cluster. */
+  addCluster(): (spread: Spread) => void {
+    const numbers: number[] = [];
+    return (spread) => {
+      // In one domain, a group can only make that domain unsafe, which the findings show.
+      if (spread.shares.length < 2) return;
+      for (const { domain } of spread.shares) numbers[domain.id] ??= this.#numberOf(domain.name);
+      this.#limits.add(spread, numbers);
+    };
+  }
+
+  /** A plan for these domains, given what checking the same groups against the loss of each one found. */
+  plan(domains: readonly Domain[], findings: readonly Finding[]): WavePlan {
+    for (const { name } of domains) this.#numberOf(name);
+    // While a group does not work as it is, nothing is safe.
+    const isBroken = findings.some(({ when }) => when === "already");
+    const unsafe = new Set(
+      findings.flatMap(({ domain }) => (domain === undefined ? [] : this.#numberOf(domain))),
+    );
+    const isSafe = (domain: number): boolean => !isBroken && !unsafe.has(domain);
+
+    const all = this.#names.toSorted().map((name) => this.#numberOf(name));
+    const namesOf = (numbers: readonly number[]): string[] =>
+      numbers.map((number) => this.#names[number] as string).sort();
+    const waves = fewWaves(all.filter(isSafe), this.#limits.placer(all.length));
+    return {
+      waves: waves.map(namesOf).sort(([a = ""], [b = ""]) => (a < b ? -1 : 1)),
+      unsafe: namesOf(all.filter((domain) => !isSafe(domain))),
+    };
+  }
+
+  #numberOf(name: string): number {
+    const key = domainKey(name);
+    if (!this.#numbersByKey.has(key)) this.#numbersByKey.set(key, this.#names.push(name) - 1);
+    return this.#numbersByKey.get(key) as number;
+  }
+}
+
+/**
+ * First fit, starting with the domains that have the most limits. A domain of a later wave was refused by
+ * each earlier one, so no two waves could be one. Placing the domains again, wave by wave in another order,
+ * never needs more waves and often needs fewer (Culberson's iterated greedy).
+ */
+function fewWaves(domains: readonly number[], placer: Placer): number[][] {
+  let waves = placer.place(domains.toSorted((a, b) => placer.limitCount(b) - placer.limitCount(a)));
+  const retries = Math.min(MAX_RETRIES, Math.floor(MAX_RETRY_COST / placer.cost));
+  // Two waves cannot be bettered, and nor can a wave for each domain.
+  for (let retry = 1; retry <= retries && waves.length > 2 && waves.length < domains.length; retry++) {
+    const rank = ([first = 0]: readonly number[]): number => mix(mix(retry) + first);
+    const reordered = retry % 2 === 1 ? waves.toReversed() : waves.toSorted((a, b) => rank(a) - rank(b));
+    waves = placer.place(reordered.flat());
+  }
+  return waves;
+}

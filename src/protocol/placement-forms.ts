@@ -1,1 +1,0 @@
-export { decodePlacementReply, encodePlacementRequest } from "./placement.ts";
