@@ -43,7 +43,7 @@ async function loadMap(
   const isFiltered = filters.length > 0;
   // Not awaited, so that what does not depend on the devices is read meanwhile.
   const devices = readDevices(reader, filters, template);
-  const [hosts, { places, warnings }, ignored] = await Promise.all([
+  const [hosts, { placeOf, warnings }, ignored] = await Promise.all([
     isFiltered ? readFilteredInventory(reader, devices) : readWholeInventory(reader, devices),
     template === DEFAULT_TEMPLATE
       ? defaultPlaces(reader, devices, isFiltered)
@@ -53,9 +53,6 @@ async function loadMap(
 
   const builder = new MapBuilder();
   for (const warning of [...ignored, ...warnings]) builder.problems.warn(warning);
-  addHosts(
-    builder,
-    hosts.map((host) => ({ ...host, place: places.get(host.deviceId) ?? null })),
-  );
+  addHosts(builder, hosts, placeOf);
   return builder.finish();
 }

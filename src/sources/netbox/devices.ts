@@ -17,7 +17,9 @@ export interface Device extends Host {
   readonly place: Place;
 }
 
-interface ListedDevice extends Host {
+/** What a device's own row says of it. */
+interface ListedDevice {
+  readonly host: Host;
   readonly rackId: number | undefined;
   readonly chassisId: number | undefined;
   /** One for each field of the template. */
@@ -32,7 +34,7 @@ export async function readDevices(
   const { fields } = template;
   const list = { ...DEVICES, fields: [...new Set([...DEVICES.fields, ...fields.flatMap(namesToAskFor)])] };
   const keep = (row: DeviceRow): ListedDevice => ({
-    ...hostOf(row),
+    host: hostOf(row, "device", row.id),
     rackId: row.rack?.id,
     chassisId: row.parent_device?.id,
     values: fields.map((field) => fieldValue(row, field)),
@@ -54,9 +56,9 @@ export async function readDevices(
     }),
   );
   return new Map(
-    devices.map(({ id, device: { name, isLive, primaryAddresses }, holder: { rackId } }, index) => {
+    devices.map(({ id, device: { host }, holder: { rackId } }, index) => {
       const place = template.fill(columns.map((values) => values[index] ?? ""));
-      return [id, { name, isLive, primaryAddresses, rackId, place }];
+      return [id, { ...host, rackId, place }];
     }),
   );
 }

@@ -18,20 +18,16 @@ export interface Address {
   readonly isLive: boolean;
 }
 
-/** A device or a virtual machine. */
+/** A device or a virtual machine. There may be 100,000 in a Worker's memory, so each is filled in, not copied. */
 export interface Host {
+  readonly kind: "device" | "virtual machine";
+  readonly id: number;
+  /** Its own id, or that of the device that it runs on. */
+  readonly deviceId: number | undefined;
   readonly name: string | null;
   readonly isLive: boolean;
-  /** As the host's own row gives them: with no DNS name or status. */
-  readonly primaryAddresses: readonly Address[];
-}
-
-export interface PlacedHost {
-  readonly host: Host;
-  readonly addresses: readonly Address[];
-  readonly place: Place;
-  /** For messages, as in "device 12". */
-  readonly origin: string;
+  /** At first only the primary ones, as its own row gives them: with no DNS name or status. */
+  addresses: readonly Address[];
 }
 
 /** A name or address of a host. */
@@ -40,11 +36,11 @@ interface Claim {
   readonly isLive: boolean;
 }
 
-export function hostOf(row: HostRow): Host {
-  const primaryAddresses = [row.primary_ip4, row.primary_ip6, row.oob_ip].flatMap((brief) =>
-    brief ? addressOf({ id: brief.id, address: brief.address, dns_name: "" }) : [],
-  );
-  return { name: row.name, isLive: isLive(row), primaryAddresses };
+export function hostOf(row: HostRow, kind: Host["kind"], deviceId: number | undefined): Host {
+  const addresses = [row.primary_ip4, row.primary_ip6, row.oob_ip]
+    .filter((brief) => brief != null)
+    .map(({ id, address }) => addressOf({ id, address, dns_name: "" }));
+  return { kind, id: row.id, deviceId, name: row.name, isLive: isLive(row), addresses };
 }
 
 export function addressOf(row: AddressRow): Address {
@@ -52,22 +48,34 @@ export function addressOf(row: AddressRow): Address {
 }
 
 /** Where hosts share a name or an address, those that are not live give it up to those that are. */
-export function addHosts(builder: MapBuilder, hosts: readonly PlacedHost[]): void {
-  const liveKeys = new Set<Claim["key"]>();
-  for (const placed of hosts) for (const { key, isLive } of claimsOf(placed)) if (isLive) liveKeys.add(key);
-  for (const placed of hosts) {
-    const { host, place, origin } = placed;
+export function addHosts(
+  builder: MapBuilder,
+  hosts: readonly Host[],
+  placeOf: (deviceId: Host["deviceId"]) => Place,
+): void {
+  const notLive = keysWhere(hosts, ({ isLive }) => !isLive);
+  const givenUp = keysWhere(hosts, ({ key, isLive }) => isLive && notLive.has(key));
+  for (const host of hosts) {
+    const origin = `${host.kind} ${host.id}`;
     if (host.name && !nameKey(host.name)) builder.warn(`${quote(host.name)} is not a host name`, origin);
-    const keys = claimsOf(placed).map(({ key, isLive }) => (isLive || !liveKeys.has(key) ? key : undefined));
-    builder.addDistinctMachine(keys, place, origin);
+    const keys = claimsOf(host).map(({ key, isLive }) => (isLive || !givenUp.has(key) ? key : undefined));
+    builder.addDistinctMachine(keys, placeOf(host.deviceId), origin);
   }
 }
 
-function claimsOf({ host, addresses }: PlacedHost): Claim[] {
-  const ofAddresses = addresses.flatMap(({ key, dnsName, isLive }) =>
-    [key, dnsName].map((key) => ({ key, isLive: host.isLive && isLive })),
-  );
-  return [{ key: nameKey(host.name ?? ""), isLive: host.isLive }, ...ofAddresses];
+function keysWhere(hosts: readonly Host[], matches: (claim: Claim) => boolean): Set<Claim["key"]> {
+  const keys = new Set<Claim["key"]>();
+  for (const host of hosts) for (const { key } of claimsOf(host).filter(matches)) keys.add(key);
+  return keys;
+}
+
+function claimsOf(host: Host): Claim[] {
+  const claims = [{ key: nameKey(host.name ?? ""), isLive: host.isLive }];
+  for (const address of host.addresses) {
+    const isLive = host.isLive && address.isLive;
+    claims.push({ key: address.key, isLive }, { key: address.dnsName, isLive });
+  }
+  return claims;
 }
 
 /** In a device's name, "shelf:2" is not the host "shelf" and a port. */

@@ -15,7 +15,8 @@ export type Keep<R, Kept> = (row: R) => Kept;
 
 /** The rows of one page: neighbours in the list at the moment when it was read. */
 interface Run<Kept> {
-  readonly rows: readonly (readonly [id: number, kept: Kept])[];
+  readonly ids: readonly number[];
+  readonly kept: readonly Kept[];
   /** The length of the whole list at that moment. */
   readonly count: number;
   readonly reachesEnd: boolean;
@@ -46,15 +47,15 @@ export class ListReader {
   async all<R extends Row, Kept>(list: List<R>, keep: Keep<R, Kept>): Promise<Map<number, Kept>> {
     const first = await this.#run(list, keep, 0, PAGE_SIZE);
     checkLength(list, first.count);
-    const size = first.rows.length;
+    const size = first.ids.length;
     const later = await Promise.all(
       laterOffsets(size, first.count).map((offset) => this.#run(list, keep, offset, size)),
     );
     const rows = new Map<number, Kept>();
     let lastId = 0;
     const append = (run: Run<Kept>): void => {
-      for (const [id, kept] of run.rows) {
-        if (id > lastId) rows.set(id, kept);
+      for (const [index, id] of run.ids.entries()) {
+        if (id > lastId) rows.set(id, run.kept[index] as Kept);
         lastId = Math.max(id, lastId);
       }
       checkLength(list, rows.size);
@@ -72,7 +73,7 @@ export class ListReader {
     append(first);
     let last = first;
     for (const run of later) {
-      const [firstId = 0, finalId = 0] = [run.rows[0]?.[0], run.rows.at(-1)?.[0]];
+      const [firstId = 0, finalId = 0] = [run.ids[0], run.ids.at(-1)];
       if (finalId <= lastId) continue;
       if (firstId > lastId + 1) await appendByIdUntil(["id__lt", firstId]);
       append(run);
@@ -102,9 +103,9 @@ export class ListReader {
     return this.#limit(async () => {
       this.#signal.throwIfAborted();
       const { count, results } = await this.#api.page(list, offset, limit, this.#signal);
-      if (results.some(({ id }, index) => id < (results[index - 1]?.id ?? 0))) throw lostRows(list);
-      const rows = results.map((row) => [row.id, keep(row)] as const);
-      return { rows, count, reachesEnd: offset + rows.length >= count };
+      const ids = results.map(({ id }) => id);
+      if (ids.some((id, index) => id < (ids[index - 1] ?? 0))) throw lostRows(list);
+      return { ids, kept: results.map(keep), count, reachesEnd: offset + ids.length >= count };
     });
   }
 }

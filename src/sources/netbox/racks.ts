@@ -12,14 +12,14 @@ import { DEVICES, fieldsOf, type LooseRow } from "./lists.ts";
 export const DEFAULT_TEMPLATE = new RackTemplate("/{site}/{location}/{rack}");
 const FIELD_THAT_NAMES_A_RACK = /^rack(?:\.name|\.facility_id)?$/i;
 
-/** By the id of a device, or of a rack. */
+/** By the rack's id. */
 type Places = ReadonlyMap<number, Place>;
 type Devices = ReadonlyMap<number, Device>;
 type Racked = Pick<Device, "rackId" | "place">;
 
 /** Each device's place, and what the user should know about them. */
 export interface DevicePlaces {
-  readonly places: Places;
+  readonly placeOf: (deviceId: number | undefined) => Place;
   readonly warnings: readonly string[];
 }
 
@@ -46,7 +46,7 @@ export async function defaultPlaces(
   if (warnings.length > 0 && !mayViewRacks) {
     warnings.push("let SOURCE_TOKEN view racks, or a rack's path will change when its namesake is emptied");
   }
-  return { places: placesOf(devices, ({ rackId }) => paths.get(rackId ?? 0) ?? null), warnings };
+  return { placeOf: (id = 0) => paths.get(devices.get(id)?.rackId ?? 0) ?? null, warnings };
 }
 
 /** A template of the user's own is followed as it is, with a warning where the result looks like a mistake. */
@@ -64,7 +64,7 @@ export function ownPlaces(devices: Devices, template: RackTemplate): DevicePlace
       warnings.push(`RACK_PATH makes racks ${oldestId} and ${id} one rack, ${quote(path)}`);
     }
   }
-  return { places: placesOf(devices, ({ place }) => place), warnings };
+  return { placeOf: (id = 0) => devices.get(id)?.place ?? null, warnings };
 }
 
 /** The racks that have the path of an older one. */
@@ -102,10 +102,6 @@ function racksOf(devices: Iterable<Racked>): Places {
   const paths = new Map<number, Place>();
   for (const { rackId, place } of devices) if (rackId !== undefined) paths.set(rackId, place);
   return paths;
-}
-
-function placesOf(devices: Devices, placeOf: (device: Device) => Place): Places {
-  return new Map([...devices].map(([id, device]) => [id, placeOf(device)]));
 }
 
 function defaultPath(device: object): Place {
