@@ -4,7 +4,6 @@ import type { WaitUntil } from "../mapping/contracts.ts";
 import { UnavailableError } from "../mapping/errors.ts";
 import type { Form } from "../protocol/forms.ts";
 import { MessageError, TooLargeError } from "../protocol/message-error.ts";
-import { Problem } from "../protocol/problem.ts";
 import { type Authorize, authorizer } from "./access.ts";
 import { Admission } from "./admission.ts";
 import { readBody } from "./body.ts";
@@ -125,7 +124,7 @@ function waitUntilOf(c: Context): WaitUntil {
 
 function httpErrorOf(error: Error): HttpError {
   if (error instanceof HttpError) return error;
-  if (error instanceof MessageError || error instanceof Problem)
+  if (error instanceof MessageError)
     return new HttpError(error instanceof TooLargeError ? 413 : 400, error.message);
   if (error instanceof UnavailableError)
     return new HttpError(503, error.message, { headers: { "retry-after": "5" } });

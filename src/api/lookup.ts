@@ -4,8 +4,10 @@ import { checkReplySize } from "../protocol/reply-size.ts";
 import type { HostList } from "../topology/host-list.ts";
 import type { Resolution } from "../topology/resolution.ts";
 import { HttpError } from "./http-error.ts";
+import { PREFER_HEADER, preferredWaitMs } from "./prefer.ts";
 import { flag } from "./query.ts";
 import type { Exchange } from "./route.ts";
+import { VERSION_HEADER } from "./version-header.ts";
 
 /** What a lookup holds for each host while it waits for the source. */
 const BYTES_PER_WAITING_HOST = 300;
@@ -17,7 +19,9 @@ export const LOOKUP = {
     strict: flag("Makes an unknown host a 422."),
     fresh: flag("Asks the source now. Needs the admin token."),
   },
+  requestHeaders: PREFER_HEADER,
   replyHeaders: {
+    ...VERSION_HEADER,
     [RACKS_HEADERS.unknown]: "How many hosts are unknown.",
     [RACKS_HEADERS.stale]: "How many hosts are stale.",
     [RACKS_HEADERS.fallback]: "`guessed` if the fallback rack's depth is not known.",
@@ -44,11 +48,17 @@ export async function lookUp(
   const onWaited: ResolveOptions["onWaited"] = ({ store, source }) => {
     headers["server-timing"] = `store;dur=${store}, source;dur=${source}`;
   };
-  const resolution = await mapping.resolve(hosts, { waitUntil, fresh, onWaited });
+  const resolution = await mapping.resolve(hosts, {
+    waitUntil,
+    fresh,
+    waitMs: preferredWaitMs(request),
+    onWaited,
+  });
   const { unknown, stale, failed } = resolution;
   checkReplySize([resolution.racks, unknown, stale, failed]);
   headers[RACKS_HEADERS.unknown] = String(unknown.length);
   headers[RACKS_HEADERS.stale] = String(stale.length);
+  if (resolution.version) headers[RACKS_HEADERS.version] = resolution.version;
   if (resolution.isGuessed) headers[RACKS_HEADERS.fallback] = "guessed";
 
   if (failed.length > 0) {

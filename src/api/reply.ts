@@ -1,6 +1,5 @@
-import { type Body, type Form, MEDIA_TYPES } from "../protocol/forms.ts";
+import { type Body, type Form, MEDIA_TYPES, PIECE_LENGTH } from "../protocol/forms.ts";
 
-const CHUNK_LENGTH = 64 * 1024;
 const encoder = new TextEncoder();
 const CONTENT_TYPES: Record<Form, string> = { ...MEDIA_TYPES, text: `${MEDIA_TYPES.text}; charset=utf-8` };
 
@@ -32,7 +31,7 @@ export function streamedReply(
       let [text, next] = ["", iterator.next()];
       for (; !next.done && typeof next.value === "string"; next = iterator.next()) {
         text += next.value;
-        if (text.length >= CHUNK_LENGTH) break;
+        if (text.length >= PIECE_LENGTH) break;
       }
       if (text !== "") controller.enqueue(encoder.encode(text));
       if (next.done) controller.close();

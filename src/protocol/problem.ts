@@ -46,30 +46,3 @@ export function problemBody(
 ): ProblemBody {
   return { title: PROBLEM_TITLES[status], status, detail, ...members };
 }
-
-interface Extras {
-  readonly members?: Omit<ProblemBody, "title" | "status" | "detail">;
-  readonly headers?: Readonly<Record<string, string>>;
-}
-
-/** An error that is answered as a problem body. */
-export class Problem extends Error {
-  readonly status: ProblemStatus;
-  readonly extras: Extras;
-
-  constructor(status: ProblemStatus, detail: string, extras: Extras = {}) {
-    super(detail);
-    this.status = status;
-    this.extras = extras;
-  }
-
-  toJSON(): ProblemBody {
-    const { status, message: detail, extras } = this;
-    return { title: PROBLEM_TITLES[status], status, detail, ...extras.members };
-  }
-
-  toResponse(): Response {
-    const headers = { ...this.extras.headers, "content-type": PROBLEM_TYPE, "cache-control": "no-store" };
-    return new Response(JSON.stringify(this), { status: this.status, headers });
-  }
-}

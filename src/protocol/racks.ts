@@ -3,7 +3,7 @@ import type { Resolution } from "../topology/resolution.ts";
 import { DataOutput, readTextArray, writeTextArray } from "../writable/index.ts";
 import { parseJson, quoted, readWritable, validate } from "./decoding.ts";
 import type { Body, Form } from "./forms.ts";
-import { Problem, type ProblemBody, problemBody } from "./problem.ts";
+import { type ProblemBody, problemBody } from "./problem.ts";
 import { described, Strings } from "./schema.ts";
 
 export const RacksReply = v.object({
@@ -46,11 +46,6 @@ export function failedHostsProblem(
 ): ProblemBody {
   const members = { failed, racks, unknown, stale, sourceDown };
   return problemBody(503, `no answer for ${someOf(failed)}: ${cause}`, members);
-}
-
-export function failureOf(resolution: Resolution, sourceDown: boolean): Problem {
-  const { detail, title: _, status: __, ...members } = failedHostsProblem(resolution, sourceDown);
-  return new Problem(503, detail, { members });
 }
 
 /** The reply to a strict lookup when some host is unknown. */

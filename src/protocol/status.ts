@@ -1,8 +1,18 @@
 import * as v from "valibot";
+import { ChangeCounts } from "./change-counts.ts";
 import { described } from "./schema.ts";
+
+const HeldMap = v.object({ version: v.string(), reason: v.string(), ...ChangeCounts.entries });
+
+const MapProblem = v.object({
+  severity: v.picklist(["error", "warning"]),
+  message: v.string(),
+  line: v.optional(v.number()),
+});
 
 export const StatusReply = v.object({
   description: v.string(),
+  ready: described(v.boolean(), "Whether lookups can be answered, stale or not."),
   singleSwitch: v.boolean(),
   store: v.object({ name: v.string(), problem: v.optional(v.string()) }),
   map: v.object({
@@ -10,18 +20,13 @@ export const StatusReply = v.object({
     depth: v.optional(v.number()),
     complete: v.boolean(),
     stale: v.boolean(),
-    error: v.optional(described(v.string(), "Why the source's map could not be read.")),
+    version: v.optional(v.string()),
+    ageSeconds: v.optional(described(v.number(), "Since the source last confirmed the map.")),
+    maxStaleSeconds: described(v.number(), "The age at which the map is no longer served."),
+    held: v.optional(described(HeldMap, "A risky map that waits to be accepted.")),
+    error: v.optional(described(v.string(), "Why the last read of the source failed.")),
   }),
-  problems: described(
-    v.array(
-      v.object({
-        severity: v.picklist(["error", "warning"]),
-        message: v.string(),
-        line: v.optional(v.number()),
-      }),
-    ),
-    "The first of the map's problems.",
-  ),
+  problems: described(v.array(MapProblem), "The first of the map's problems."),
   problemCount: v.number(),
   counters: described(v.record(v.string(), v.number()), "Of this instance, since it started."),
 });

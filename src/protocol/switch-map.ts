@@ -1,20 +1,16 @@
 import * as v from "valibot";
 import { DataOutput, writeTextMapEntry, writeTextMapStart } from "../writable/index.ts";
 import { parseJson, validate } from "./decoding.ts";
-import type { Body, Form } from "./forms.ts";
+import { type Body, type Form, PIECE_LENGTH } from "./forms.ts";
 
 export const SwitchMapReply = v.object({ hosts: v.record(v.string(), v.string()) });
-
-const PIECE_BYTES = 64 * 1024;
 
 /** In pieces, because a whole map's reply would not fit in memory beside the map. */
 export function* encodeSwitchMap(
   { size, entries }: { size: number; entries: Iterable<[host: string, rack: string]> },
-  form: Form,
+  form: Exclude<Form, "text">,
 ): Generator<Body> {
-  if (form === "text") {
-    for (const [host, rack] of entries) yield `${host} ${rack}\n`;
-  } else if (form === "json") {
+  if (form === "json") {
     let comma = "";
     yield '{"hosts":{';
     for (const [host, rack] of entries) {
@@ -27,7 +23,7 @@ export function* encodeSwitchMap(
     writeTextMapStart(out, size);
     for (const [host, rack] of entries) {
       writeTextMapEntry(out, host, rack);
-      if (out.length < PIECE_BYTES) continue;
+      if (out.length < PIECE_LENGTH) continue;
       yield out.toBytes().slice();
       out.reset();
     }

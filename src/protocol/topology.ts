@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import type { MapView } from "../topology/map-view.ts";
-import { isFault } from "../topology/rack-map.ts";
+import { isFault, type Place } from "../topology/place.ts";
+import type { RackMap } from "../topology/rack-map.ts";
+import { PIECE_LENGTH } from "./forms.ts";
 import { described, Strings } from "./schema.ts";
 
 export interface TopologyNode {
@@ -38,71 +40,67 @@ export function* nodesOf(node: TopologyNode): Generator<TopologyNode> {
   for (const child of node.children) yield* nodesOf(child);
 }
 
-/** A TopologyNode with slots in place of keys. */
-interface SlotNode {
+/** A TopologyNode whose keys are made only as they are written. */
+interface LazyNode {
   readonly path: string;
   hostCount: number;
-  readonly children: SlotNode[];
-  readonly hosts: number[];
-  readonly subnets: number[];
+  readonly children: LazyNode[];
+  hosts: Iterable<string>;
+  subnets: Iterable<string>;
 }
 
 /** The JSON of a TopologyReply, in pieces, because the whole would not fit in memory beside a large map. */
-export function encodeTopology(view: MapView): Iterable<string> {
-  const { map, isComplete, isStale } = view;
-  const { tree, unassigned, failed } = arrange(view);
-
-  function* field<T>(
-    name: string,
-    items: readonly T[],
-    encode: (item: T) => Iterable<string>,
-  ): Generator<string> {
-    yield `,"${name}":[`;
-    for (const [index, item] of items.entries()) {
-      if (index > 0) yield ",";
-      yield* encode(item);
-    }
-    yield "]";
-  }
-
-  function keys(name: string, slots: readonly number[]): Iterable<string> {
-    const batches = Array.from({ length: Math.ceil(slots.length / 1000) }, (_, n) =>
-      slots.slice(n * 1000, n * 1000 + 1000),
-    );
-    return field(name, batches, (batch) => [
-      JSON.stringify(batch.map((slot) => map.keyAt(slot))).slice(1, -1),
-    ]);
-  }
-
-  function* node({ path, hostCount, children, hosts, subnets }: SlotNode): Generator<string> {
-    yield JSON.stringify({ name: path.slice(path.lastIndexOf("/") + 1), path, hostCount }).slice(0, -1);
-    yield* field("children", children, node);
-    yield* keys("hosts", hosts);
-    yield* keys("subnets", subnets);
-    yield "}";
-  }
-
-  function* reply(): Generator<string> {
-    yield `{"complete":${isComplete},"stale":${isStale},"hasErrors":${map.hasErrors},"tree":`;
-    yield* node(tree);
-    yield* keys("unassigned", unassigned);
-    yield* keys("failed", failed);
-    yield "}";
-  }
-  return reply();
+export function* encodeTopology({ map, isComplete, isStale }: MapView): Generator<string> {
+  yield `{"complete":${isComplete},"stale":${isStale},"hasErrors":${map.hasErrors},"tree":`;
+  yield* encodeNode(treeOf(map));
+  yield* encodeKeys(
+    "unassigned",
+    keysWhere(map, (place) => place === null),
+  );
+  yield* encodeKeys("failed", keysWhere(map, isFault));
+  yield "}";
 }
 
-function arrange({ map }: MapView): { tree: SlotNode; unassigned: number[]; failed: number[] } {
-  const emptyNode = (path: string): SlotNode => ({
+function* encodeNode({ path, hostCount, children, hosts, subnets }: LazyNode): Generator<string> {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  yield `${JSON.stringify({ name, path, hostCount }).slice(0, -1)},"children":[`;
+  for (const [index, child] of children.entries()) {
+    if (index > 0) yield ",";
+    yield* encodeNode(child);
+  }
+  yield "]";
+  yield* encodeKeys("hosts", hosts);
+  yield* encodeKeys("subnets", subnets);
+  yield "}";
+}
+
+function* encodeKeys(field: string, keys: Iterable<string>): Generator<string> {
+  let [piece, comma] = [`,"${field}":[`, ""];
+  for (const key of keys) {
+    piece += comma + JSON.stringify(key);
+    comma = ",";
+    if (piece.length < PIECE_LENGTH) continue;
+    yield piece;
+    piece = "";
+  }
+  yield `${piece}]`;
+}
+
+function* keysWhere(map: RackMap, isWanted: (place: Place) => boolean): Generator<string> {
+  for (const [key, place] of map.entries()) if (isWanted(place)) yield key;
+}
+
+function treeOf(map: RackMap): LazyNode {
+  const emptyNode = (path: string): LazyNode => ({
     path,
     hostCount: 0,
     children: [],
     hosts: [],
     subnets: [],
   });
-  const tree = emptyNode("/");
-  const nodes = new Map([["", tree]]);
-  const nodeAt = (path: string): SlotNode => {
+  const root = emptyNode("/");
+  const nodes = new Map([["", root]]);
+  const nodeAt = (path: string): LazyNode => {
     let node = nodes.get(path);
     if (!node) {
       node = emptyNode(path);
@@ -111,27 +109,15 @@ function arrange({ map }: MapView): { tree: SlotNode; unassigned: number[]; fail
     }
     return node;
   };
-
-  const [unassigned, failed]: [number[], number[]] = [[], []];
-  const isCounted = new Uint8Array(map.size);
-  for (let slot = 0; slot < map.size; slot++) {
-    const place = map.placeAt(slot);
-    if (place === null) unassigned.push(slot);
-    else if (isFault(place)) failed.push(slot);
-    else if (map.isSubnetAt(slot)) nodeAt(place).subnets.push(slot);
-    else {
-      const node = nodeAt(place);
-      node.hosts.push(slot);
-      if (!isCounted[map.machineAt(slot)]) node.hostCount++;
-      isCounted[map.machineAt(slot)] = 1;
-    }
-  }
-  sumUp(tree);
-  return { tree, unassigned, failed };
+  for (const { rack, machineCount, hosts, subnets } of map.byRack())
+    Object.assign(nodeAt(rack), { hostCount: machineCount, hosts, subnets });
+  sortAndCount(root);
+  return root;
 }
 
-function sumUp(node: SlotNode): number {
+/** Sorts the children, and adds their hosts to the node's own count, which it returns. */
+function sortAndCount(node: LazyNode): number {
   node.children.sort((a, b) => (a.path < b.path ? -1 : 1));
-  for (const child of node.children) node.hostCount += sumUp(child);
+  for (const child of node.children) node.hostCount += sortAndCount(child);
   return node.hostCount;
 }

@@ -11,8 +11,6 @@ import { SettingError } from "./setting-error.ts";
 import { type Env, readSettings, type Settings } from "./settings.ts";
 import { dnsFrom, readOptionsFrom, sourceFrom } from "./sources.ts";
 
-export { dnsFrom };
-
 /** The part of a service that holds state, and that the access settings have no bearing on. */
 export type Backend = Omit<Service, keyof Access>;
 
@@ -42,7 +40,9 @@ export function backendFrom(settings: Settings, platform: Platform): Backend {
     ttlSeconds: settings.TTL_SECONDS,
     unknownTtlSeconds: settings.UNKNOWN_TTL_SECONDS,
     maxStaleSeconds: settings.MAX_STALE_SECONDS,
+    maxChangePercent: settings.MAX_CHANGE_PERCENT,
     onFailure: log,
+    onEvent: log,
   });
   return { mapping, publisher };
 }

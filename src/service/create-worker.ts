@@ -58,7 +58,8 @@ export function createWorker(platform: Platform = {}): RackmapWorker {
     async scheduled(_controller, env) {
       const { service } = runningFor(env);
       if (service instanceof SettingError) throw service;
-      await service.mapping.refresh();
+      const { error } = await service.mapping.refresh();
+      if (error) throw new Error(`the refresh failed: ${error}`);
     },
   };
 }

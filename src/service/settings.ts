@@ -6,6 +6,7 @@ import type { Fetch } from "../sources/upstream.ts";
 import type { KvBinding } from "../stores/kv.ts";
 import { rackPath } from "../topology/rack.ts";
 import { SettingError } from "./setting-error.ts";
+import { parseWholeNumber } from "./whole-number.ts";
 
 /** Worker variables, secrets and bindings, or the environment on Deno and Node. */
 export type Env = Readonly<Record<string, unknown>>;
@@ -34,9 +35,7 @@ function parsed<T>(
 }
 
 function wholeNumber(least: number, most: number): v.GenericSchema<unknown, number | undefined> {
-  return parsed(`a whole number from ${least} to ${most}`, (text) =>
-    /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
-  );
+  return parsed(`a whole number from ${least} to ${most}`, (text) => parseWholeNumber(text, least, most));
 }
 
 function webUrl(text: string): string | undefined {

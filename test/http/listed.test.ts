@@ -24,16 +24,34 @@ describe.each(RUNTIMES)("a map file on $runtime", ({ start }) => {
     source.text = MAP.replace("/dc2/r1", "/dc2/r2");
     expect(await api.reload({ hosts: ["10.9.0.0/16", "*"] })).toMatchObject({ reloaded: 1, ignored: ["*"] });
     expect((await api.resolve(["10.9.0.1"])).racks).toEqual(["/dc2/r2"]);
-    expect((await api.send("/v1/switch-map")).headers.get("rackmap-complete")).toBe("true");
 
     source.text = "";
-    await api.reload({ hosts: ["a", "10.9.0.1"] });
+    await api.reload({ hosts: ["a", "10.9.0.1"], force: true });
     expect(await api.resolve(["a", "10.0.0.1", "b", "10.9.0.1", "10.9.0.2"])).toMatchObject({
       racks: [null, null, "/dc1/r2", null, "/dc2/r2"],
       stale: [],
     });
     expect((await api.json("/v1/topology")).complete).toBe(false);
     expect((await api.send("/v1/switch-map")).headers.get("rackmap-complete")).toBe("false");
+  });
+
+  test("a switch map that leaves something out does not look whole", async () => {
+    const { source, api } = await serve("a /r1\n2001:db8::1 /r2\n");
+    const table = async () => {
+      await api.reload({ all: true });
+      const response = await api.send("/v1/switch-map?format=text");
+      return [response.status, response.headers.get("rackmap-complete"), await response.text()];
+    };
+    const hosts = "a /r1\n2001:db8:0:0:0:0:0:1 /r2\n";
+    expect(await table()).toEqual([200, "true", hosts]);
+    source.text += "10.9.0.0/16 /r3\n";
+    expect(await table()).toEqual([
+      200,
+      "false",
+      expect.stringMatching(`^# Incomplete.*subnets.*\n${hosts}$`),
+    ]);
+    source.text += "b /r//4\n";
+    expect(await table()).toEqual([503, null, expect.stringContaining("line 4")]);
   });
 
   test("a new host is found without a reload, and an outage is stale or failed, never unknown", async () => {

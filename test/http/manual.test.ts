@@ -48,7 +48,8 @@ test("npm start serves a file of the user's own, and its edits", async () => {
 
 test("what opens the local server is not deployed", () => {
   const deployed = Object.values(buildWorker()).join() + readFileSync(join(ROOT, "wrangler.toml"), "utf8");
-  expect(deployed).not.toMatch(/local-admin|zk1\.example\.com|\[vars\]/);
+  expect(deployed).not.toMatch(/local-admin|zk1\.example\.com|\[vars\]|keep_vars/);
+  expect(deployed).toContain("preview_urls = false");
 });
 
 test("every link in the manual leads to a file and a heading", () => {

@@ -22,7 +22,10 @@ const CALLS = [
   [200, "/v1/topology"],
   [200, "/v1/status"],
   [200, "/v1/reload", { all: true }],
+  [202, "/v1/refresh", {}],
   [200, "/healthz"],
+  [200, "/readyz"],
+  [200, "/metrics"],
   [200, "/v1/map", MAP],
   [200, "/v1/map"],
   [200, "/v1/map/history"],
@@ -62,7 +65,7 @@ test.each(CALLS)("the %i from %s is as described", async (status, url, body) => 
   const matches = ({ schema }, value) => ajv.validate({ ...schema, components: document.components }, value);
   const method = methodOf(body);
   const operation = document.paths[url.split("?")[0]][method];
-  if (method === "post")
+  if (method === "post" && operation.requestBody)
     expect(matches(operation.requestBody.content["application/json"], body)).toBe(status !== 400);
 
   const response = await callsTo(worker).send(url, {

@@ -1,5 +1,6 @@
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { RUNTIMES } from "../support/runtimes.ts";
@@ -70,6 +71,15 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
     await expectProblem(post("/v1/resolve", type, body), status, detail);
   });
 
+  test.each(["/v1/resolve", "/v1/placement", "/v1/reload"])("%s refuses a compressed body", async (path) => {
+    const pending = api.send(path, {
+      method: "POST",
+      body: gzipSync("a"),
+      headers: { "content-encoding": "gzip" },
+    });
+    expect((await expectProblem(pending, 415, /Content-Encoding/)).get("accept-encoding")).toBe("identity");
+  });
+
   test("takes exactly 100,000 hosts", async () => {
     const { racks } = await api.resolve(Array(100_000).fill(" a.:50010    "));
     expect([racks.length, new Set(racks)]).toEqual([100_000, new Set(["/r1"])]);
@@ -112,7 +122,7 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
     await fc.assert(property, { seed: 1, numRuns: 400 });
   });
 
-  test.each(["", "{}", "[]", '{"all":false}', '{"all":true,"hosts":[]}'])(
+  test.each(["", "{}", "[]", '{"all":false}', '{"all":true,"hosts":[]}', '{"force":true}'])(
     "refuses the reload %j",
     async (body) => {
       await expectProblem(post("/v1/reload", "application/json", body), 400, /expected \{"hosts"/);
@@ -124,6 +134,9 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
     ["/v1/resolve?host=", 400, /at least one host/],
     ["/v1/resolve?host=a&format=xml", 400, /format must be/],
     ["/v1/resolve?host=a&strict=yes", 400, /strict must be/],
+    ["/v1/resolve?host=a&stict=true", 400, /no query parameter "stict"; this route takes host, strict/],
+    ["/v1/resolve?host=a&strict=true&strict=false", 400, /only one value/],
+    ["/v1/status?constructor", 400, /no query parameter/],
     ["/v1/nothing", 404, /no such route/],
   ])("GET %s is a %i", async (path, status, detail) => {
     await expectProblem(api.send(path), status, detail);
@@ -131,7 +144,7 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
 
   test("tokens", async () => {
     const as = (authorization, path, init) => api.send(path, { ...init, headers: { authorization } });
-    for (const path of ["/v1/resolve?host=a", "/v1/status", "/v1/switch-map", "/v1/topology"]) {
+    for (const path of ["/v1/resolve?host=a", "/v1/status", "/v1/switch-map", "/v1/topology", "/metrics"]) {
       const headers = await expectProblem(fetch(service.url + path), 401, /Authorization/);
       expect(headers.get("www-authenticate")).toMatch(/^Bearer/);
       expect((await as("bearer read-secret", path)).status).toBe(200);
@@ -141,7 +154,8 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
     }
     await expectProblem(as("Bearer read-secret", "/v1/reload", { method: "POST" }), 403, /admin token/);
     await expectProblem(as("Bearer read-secret", "/v1/resolve?host=a&fresh=true"), 403, /admin token/);
-    expect((await fetch(`${service.url}/healthz`)).status).toBe(200);
+    for (const path of ["/healthz", "/readyz?probe=1"])
+      expect(await (await fetch(service.url + path)).json()).toEqual({ ok: true });
   });
 
   test.each([
@@ -181,6 +195,12 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
     }
   });
 
+  test("a chosen page may send Prefer", async () => {
+    const headers = { origin: "https://app.example.com", "access-control-request-method": "GET" };
+    const preflight = await fetch(`${service.url}/v1/resolve`, { method: "OPTIONS", headers });
+    expect(preflight.headers.get("access-control-allow-headers")).toContain("prefer");
+  });
+
   test("a chosen page may read every Rackmap header", async () => {
     const { headers } = await api.send("/v1/switch-map", { headers: { origin: "https://app.example.com" } });
     const exposed = headers.get("access-control-expose-headers").split(",");
@@ -194,7 +214,7 @@ describe.each(RUNTIMES)("HTTP on $runtime", ({ start }) => {
   }) => {
     const bare = await start({});
     onTestFinished(bare.close);
-    for (const path of ["/healthz", "/v1/resolve?host=a"])
+    for (const path of ["/healthz", "/readyz", "/v1/resolve?host=a"])
       await expectProblem(fetch(bare.url + path), 500, /READ_TOKEN/);
     expect((await fetch(`${bare.url}/openapi.json`)).status).toBe(200);
   });

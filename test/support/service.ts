@@ -50,3 +50,13 @@ export function manyHosts(count, prefix = "dn") {
     `/dc1/r${index % 250}`,
   ]);
 }
+
+/** A table of hosts and racks. */
+export function tableOf(entries) {
+  return entries.map((entry) => `${entry.join(" ")}\n`).join("");
+}
+
+/** The lines of JSON that a running service has logged. */
+export function eventsOf({ logs }) {
+  return logs.filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
+}

@@ -1,29 +1,58 @@
-import { HealthReply } from "../../protocol/health.ts";
+import type { CachedDNSToSwitchMapping } from "../../mapping/cached-mapping.ts";
+import type { ReadOptions } from "../../mapping/options.ts";
+import { encodeMetrics, METRICS_TYPE } from "../../protocol/metrics.ts";
+import { OK, OkReply } from "../../protocol/ok.ts";
 import { StatusReply } from "../../protocol/status.ts";
-import { jsonReply } from "../reply.ts";
+import { HttpError } from "../http-error.ts";
+import { PREFER_HEADER, preferredWaitMs } from "../prefer.ts";
+import { jsonReply, reply } from "../reply.ts";
 import { type Route, route } from "../route.ts";
+import { VERSION_HEADER, versionHeaders } from "../version-header.ts";
+
+/** Probes and scrapes give up sooner than a lookup's 25 s. */
+const MONITOR_WAIT_MS = 3000;
 
 export const OPERATIONS_ROUTES: readonly Route[] = [
   route({
     method: "GET",
     path: "/v1/status",
     name: "getStatus",
-    summary: "The source, the store, the map's problems and this instance's counters",
+    summary: "The source, the store, the map's age and problems, and this instance's counters",
     role: "read",
     forms: ["json"],
     gives: StatusReply,
+    requestHeaders: PREFER_HEADER,
+    replyHeaders: VERSION_HEADER,
+    async handle({ request, service, waitUntil }) {
+      const status = await statusOf(service.mapping, { waitUntil, waitMs: preferredWaitMs(request) });
+      return jsonReply(status, versionHeaders(status.map.version));
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/metrics",
+    name: "getMetrics",
+    summary: "The status, for Prometheus",
+    role: "read",
+    forms: ["text"],
+    async handle({ service, waitUntil }) {
+      const status = await statusOf(service.mapping, { waitUntil, waitMs: MONITOR_WAIT_MS });
+      return reply(encodeMetrics(status), "text", { "content-type": METRICS_TYPE });
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/readyz",
+    name: "getReadiness",
+    summary: "Whether lookups can be answered, stale or not",
+    forms: ["json"],
+    gives: OkReply,
+    statuses: { 503: "There is no map to answer from." },
     async handle({ service: { mapping }, waitUntil }) {
-      const { entries, depth, isComplete, isStale, cause, problems, problemCount } = await mapping.getStatus({
-        waitUntil,
-      });
-      return jsonReply<StatusReply>({
-        description: mapping.toString(),
-        singleSwitch: mapping.isSingleSwitch(),
-        store: mapping.storeStatus,
-        map: { entries, depth, complete: isComplete, stale: isStale, error: cause },
-        problems: [...problems],
-        problemCount,
-        counters: mapping.counters,
+      if (await mapping.isReady({ waitUntil, waitMs: MONITOR_WAIT_MS })) return jsonReply(OK);
+      // The cause may quote the map, and this route needs no token.
+      throw new HttpError(503, "lookups cannot be answered; /v1/status says why", {
+        headers: { "retry-after": String(mapping.retryAfterSeconds) },
       });
     },
   }),
@@ -33,7 +62,24 @@ export const OPERATIONS_ROUTES: readonly Route[] = [
     name: "getHealth",
     summary: "Whether the service is running with valid settings",
     forms: ["json"],
-    gives: HealthReply,
-    handle: () => jsonReply({ ok: true }),
+    gives: OkReply,
+    handle: () => jsonReply(OK),
   }),
 ];
+
+async function statusOf(mapping: CachedDNSToSwitchMapping, options: ReadOptions): Promise<StatusReply> {
+  const ready = await mapping.isReady(options);
+  // If it is not ready, the source has just been waited for.
+  const status = await mapping.getStatus(ready ? options : { ...options, waitMs: 0 });
+  const { isComplete, isStale, cause, error = cause, problems, problemCount, ...map } = status;
+  return {
+    description: mapping.toString(),
+    ready,
+    singleSwitch: mapping.isSingleSwitch(),
+    store: mapping.storeStatus,
+    map: { ...map, complete: isComplete, stale: isStale, error },
+    problems: [...problems],
+    problemCount,
+    counters: mapping.counters,
+  };
+}

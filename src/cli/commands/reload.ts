@@ -1,16 +1,21 @@
+import { RackmapError } from "../../client/error.ts";
 import { reloadReply } from "../../protocol/reload.ts";
 import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
 import { hostsFrom } from "../input.ts";
 import { count, printJson, tell, tellOf } from "../output.ts";
-import { serviceClient } from "../racks-provider.ts";
+import { serviceClient } from "../service-source.ts";
 
 export const help = `Examples:
   rackmap reload dn1.example.com dn2.example.com
   rackmap reload --all
+  rackmap reload --accept 3f9c1a7be02d
 
-Usage: rackmap reload HOST... | --all
-Drops cached answers, so that the source is asked again. RACKMAP_TOKEN must be the admin token.
+Usage: rackmap reload HOST... | --all | --accept VERSION
+Has the service read its source, and then drop cached answers on every instance. Nothing is dropped if
+the new map is held (exit 1) or the source is down (exit 3). RACKMAP_TOKEN must be the admin token.
 
+  --accept VERSION Take the held map of this version, for every host
+  --force          Drop the answers even if the source is down
   --url URL        The service (default: RACKMAP_URL)
   --json           Print JSON`;
 
@@ -18,15 +23,25 @@ export async function run(args: string[]): Promise<ExitCode> {
   const { values, positionals } = parse(args, {
     url: { type: "string" },
     all: { type: "boolean" },
+    accept: { type: "string" },
+    force: { type: "boolean" },
     json: { type: "boolean" },
   });
-  if (values.all && positionals.length > 0) throw new CommandError("give hosts or --all, not both");
+  const { all, accept, force, json } = values;
+  if (all && positionals.length > 0) throw new CommandError("give hosts or --all, not both");
   const client = serviceClient(values.url);
-  const hosts = values.all ? undefined : await hostsFrom(positionals);
-  const { ignored } = await client.reload(hosts ?? "all");
-  const reply = reloadReply(hosts, ignored);
-  if (values.json) printJson(reply);
-  else tell(`reloaded ${reply.reloaded === "all" ? "every host" : count(reply.reloaded, "host")}`);
-  tellOf(ignored, "neither a host nor a subnet");
-  return ignored.length === 0 ? EXIT.fine : EXIT.badInput;
+  const hosts = all || accept !== undefined ? undefined : await hostsFrom(positionals);
+  try {
+    const result = await client.reload(hosts ?? "all", { accept, force });
+    const { reloaded, version } = reloadReply(hosts, result);
+    const what = reloaded === "all" ? "every host" : count(reloaded, "host");
+    if (json) printJson(reloadReply(hosts, result));
+    else tell(`reloaded ${what}${version ? `; the map's version is ${version}` : ""}`);
+    tellOf(result.ignored, "neither a host nor a subnet");
+    return result.ignored.length === 0 ? EXIT.fine : EXIT.badInput;
+  } catch (error) {
+    if (!(error instanceof RackmapError && error.kind === "risky-map")) throw error;
+    if (json) printJson(error.problem);
+    throw new CommandError(error.message, EXIT.checkFailed);
+  }
 }

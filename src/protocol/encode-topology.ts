@@ -1,1 +1,0 @@
-export { encodeTopology } from "./topology.ts";
