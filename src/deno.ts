@@ -1,20 +1,23 @@
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { createWorker } from "./service/create-worker.ts";
+import { createApp } from "./api/app.ts";
+import { runUntilStopped } from "./node/lifecycle.ts";
+import { stateOnDisk } from "./node/state-folder.ts";
+import { createService } from "./service/create-service.ts";
+import { orSettingError, SettingError } from "./service/setting-error.ts";
 
 declare const Deno: {
   serve(
     options: { hostname: string; port: number },
     handler: (request: Request) => Response | Promise<Response>,
-  ): void;
+  ): { shutdown(): Promise<void> };
 };
 
 const { env } = process;
-const worker = createWorker({
-  bundledMap: readFileSync(new URL("../topology.data", import.meta.url), "utf8"),
-});
-
-Deno.serve({ hostname: env.HOST ?? "127.0.0.1", port: Number(env.PORT ?? 8787) }, (request) =>
-  worker.fetch(request, env),
+const bundledMap = readFileSync(new URL("../topology.data", import.meta.url), "utf8");
+const service = orSettingError(() => createService(env, { ...stateOnDisk(env), bundledMap }));
+const app = createApp(service);
+const server = Deno.serve({ hostname: env.HOST ?? "127.0.0.1", port: Number(env.PORT ?? 8787) }, (request) =>
+  app.fetch(request),
 );
-setInterval(() => worker.scheduled(undefined, env).catch(console.error), 20 * 60_000);
+if (!(service instanceof SettingError)) runUntilStopped(service.mapping, () => server.shutdown());

@@ -63,7 +63,7 @@ export function diskStore(folder: string): Store {
     put,
     list,
     bytes: { get, put },
-  } as Store;
+  };
 }
 
 function expiryOf(file: Buffer): number | undefined {

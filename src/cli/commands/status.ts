@@ -1,0 +1,80 @@
+import type { StatusReply } from "../../protocol/status.ts";
+import { CommandError, EXIT, type ExitCode, parse } from "../command.ts";
+import { print, printJson, tell } from "../output.ts";
+import { serviceClient } from "../service-source.ts";
+
+export const help = `Examples:
+  rackmap status
+  rackmap status --max-age 2h --url https://racks.example.com
+
+Usage: rackmap status
+Shows the service's source and map. Exits 1 if a map is held, the source could not be reread, or the
+map is older than --max-age.
+
+  --max-age TIME   Such as 90s, 30m, 2h or 1d: how long ago the source must have confirmed the map
+  --url URL        The service (default: RACKMAP_URL). Its token goes in RACKMAP_TOKEN
+  --json           Print JSON`;
+
+const UNIT_SECONDS = { d: 86_400, h: 3600, m: 60, s: 1 } as const;
+/** Long enough for a slow source's read to end, so that its outcome is in the status. */
+const WAIT_SECONDS = 20;
+
+export async function run(args: string[]): Promise<ExitCode> {
+  const { values, positionals } = parse(args, {
+    url: { type: "string" },
+    "max-age": { type: "string" },
+    json: { type: "boolean" },
+  });
+  if (positionals.length > 0) throw new CommandError("status takes only options; see --help");
+  const maxAge = values["max-age"] === undefined ? undefined : secondsIn(values["max-age"]);
+  const status = await serviceClient(values.url).status({ waitSeconds: WAIT_SECONDS });
+  if (values.json) printJson(status);
+  else print(summaryOf(status));
+  const faults = faultsOf(status, maxAge);
+  for (const fault of faults) tell(fault);
+  return faults.length === 0 ? EXIT.fine : EXIT.checkFailed;
+}
+
+function summaryOf({ description, store, map, problemCount }: StatusReply): string[] {
+  const facts = {
+    source: description.replace(/^cached switch mapping relaying to /, ""),
+    store: store.problem ? `${store.name} (${store.problem})` : store.name,
+    version: map.version,
+    entries: map.entries,
+    problems: problemCount,
+    confirmed: map.ageSeconds === undefined ? undefined : `${duration(map.ageSeconds)} ago`,
+    held: map.held?.version,
+  };
+  return Object.entries(facts).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name.padEnd(11)}${value}`,
+  );
+}
+
+function faultsOf({ ready, map }: StatusReply, maxAge = Number.POSITIVE_INFINITY): string[] {
+  const { held, stale, error = stale ? "it gave no answer in time" : undefined, ageSeconds = 0 } = map;
+  const faults: string[] = [];
+  if (!ready) faults.push("lookups cannot be answered");
+  if (held)
+    faults.push(`a map is held: ${held.reason}. To take it, run: rackmap reload --accept ${held.version}`);
+  // While a map is held, the last error is usually the hold itself.
+  if (error && !(held && error.includes(held.version))) faults.push(`the source could not be read: ${error}`);
+  if (ageSeconds > maxAge) faults.push(`the source has not confirmed the map within ${duration(maxAge)}`);
+  return faults;
+}
+
+/** Reads 2h, 1.5h or 1h30m. A bare number is seconds. */
+function secondsIn(text: string): number {
+  const parts = /^[\d.]+$/.test(text) ? [`${text}s`] : text.toLowerCase().split(/(?<=[a-z])\s*(?=\d)/);
+  const seconds = parts.map((part) => {
+    const [, amount, unit] = /^(\d+(?:\.\d+)?)([dhms])$/.exec(part) ?? [];
+    if (!unit) throw new CommandError("--max-age must be a time such as 90s, 30m, 2h or 1d");
+    return Number(amount) * UNIT_SECONDS[unit as keyof typeof UNIT_SECONDS];
+  });
+  return seconds.reduce((sum, part) => sum + part);
+}
+
+/** In its largest unit, as in 2.5h. */
+function duration(seconds: number): string {
+  const [unit, size] = Object.entries(UNIT_SECONDS).find(([, size]) => seconds >= size) ?? ["s", 1];
+  return `${Number((seconds / size).toFixed(1))}${unit}`;
+}
