@@ -82,7 +82,7 @@ describe.each([
   ["git", () => `git+file://${clone}`],
 ])("installed from %s", (name, spec) => {
   const app = join(folder.path, name);
-  const [clientExample, workerExample, mappingExample] = codeBlocks("docs/library.md", "ts");
+  const [clientExample, workerExample, mappingExample, sourceExample] = codeBlocks("docs/library.md", "ts");
   beforeAll(async () => {
     mkdirSync(app);
     writeFileSync(join(app, "package.json"), '{"type": "module"}');
@@ -111,6 +111,7 @@ describe.each([
     const examples = {
       client: clientExample.replace("http://127.0.0.1:8787", await serveExample(app)),
       mapping: mappingExample,
+      source: sourceExample,
       writable:
         'import { serialize, Text } from "rackmap/writable";\nconsole.log(serialize(new Text("a")).join()); // 1,97',
       disk: `import { diskStore } from "rackmap/node";
