@@ -8,7 +8,7 @@ export const MAP_COMMANDS: readonly CommandEntry[] = [
   },
   {
     usage: "diff FILE",
-    summary: "Which hosts in a map, or in -printTopology, have another true rack?",
+    summary: "Which hosts of a map, or of a running cluster, have another true rack?",
     load: () => import("./commands/diff.ts"),
   },
   { usage: "export", summary: "Write the whole map", load: () => import("./commands/export.ts") },

@@ -1,81 +1,107 @@
-import { rackDepth } from "../../topology/rack.ts";
-import { isFault, type RackMap } from "../../topology/rack-map.ts";
+import { labelsOf } from "../../formats/cassandra-labels.ts";
+import type { FormatName } from "../../formats/formats.ts";
 import { isSubnet } from "../../topology/subnets.ts";
 import { CommandError, EXIT, type ExitCode, oneFile, parse } from "../command.ts";
+import {
+  compareHosts,
+  compareLabels,
+  compareSubnets,
+  type Difference,
+  type TrueRacks,
+} from "../differences.ts";
 import { nameOf } from "../input.ts";
-import { readMapFile } from "../map-file.ts";
-import { count, print, printJson, progress, tell, tellOfDoubts } from "../output.ts";
-import { PROVIDER_HELP, PROVIDER_OPTIONS, racksProvider } from "../racks-provider.ts";
+import { checkedOptions, readMapFile } from "../map-file.ts";
+import { count, print, printJson, progress, tell, warnOfUnknownAndStale } from "../output.ts";
+import { PROVIDER_HELP, PROVIDER_OPTIONS, type RacksProvider, racksProvider } from "../racks-provider.ts";
 
 export const help = `Examples:
   hdfs dfsadmin -printTopology | rackmap diff -
   rackmap diff /etc/hadoop/conf/topology.map --map devices.csv
+  kafka-broker-api-versions --bootstrap-server b1:9092 | rackmap diff -
+  nodetool status | rackmap diff -
 
 Usage: rackmap diff FILE
-Lists the hosts in FILE whose true rack differs: host, FILE's rack, true rack. Differences in depth
-come first, since a running NameNode refuses those nodes.
+Lists the hosts and subnets in FILE whose true rack differs: host, FILE's rack, true rack. Differences in depth
+come first, since a running NameNode refuses those nodes. Kafka's labels are free text, so for its brokers
+it lists those that have no label, or that share a true rack under different labels.
+
+RACK_PATH, MAP_FORMAT and HOST_COLUMNS apply only to --map. For FILE there are:
+  --rack-path T    The template of its racks, such as /{site}/{rack}
+  --format FORMAT  Its format, so that nothing is guessed
+  --host-columns H The CSV headings that hold its names and addresses
 
 ${PROVIDER_HELP}`;
 
-interface Machine {
-  /** Its names and addresses. */
-  readonly hosts: string[];
-  readonly listed: string | null;
-}
-
 export async function run(args: string[]): Promise<ExitCode> {
-  const { values, positionals } = parse(args, PROVIDER_OPTIONS);
-  const file = oneFile(positionals);
-  const provider = await racksProvider(values);
-  const { map } = await readMapFile(file);
-  const machines = machinesOf(map, file);
-  const hosts = machines.flatMap((machine) => machine.hosts);
-  const truth = await provider.resolve(hosts, {
-    onProgress: (done) => progress(`${done} of ${hosts.length} hosts`),
+  const { values, positionals } = parse(args, {
+    ...PROVIDER_OPTIONS,
+    "rack-path": { type: "string" },
+    format: { type: "string" },
+    "host-columns": { type: "string" },
   });
-  const trueRacks = new Map(hosts.map((host, index) => [host, truth.racks[index] as string]));
-  for (const host of truth.unknown) trueRacks.delete(host);
+  const file = oneFile(positionals);
+  const options = checkedOptions({
+    rackPath: values["rack-path"],
+    format: values.format,
+    hostColumns: values["host-columns"],
+  });
+  const provider = await racksProvider(values);
+  const { map, format, brokers } = await readMapFile(file, options);
+  // Two brokers on one host may have two labels, which is an error in a map and a difference here.
+  const error = brokers ? undefined : map.problems.find(({ severity }) => severity === "error");
+  if (error)
+    throw new CommandError(`${nameOf(file)}: ${error.line ? `line ${error.line}: ` : ""}${error.message}`);
 
-  const differences = machines
-    .flatMap(({ hosts, listed }) => {
-      const host = hosts.find((alias) => trueRacks.has(alias) && trueRacks.get(alias) !== listed);
-      if (host === undefined) return [];
-      const actual = trueRacks.get(host) as string;
-      const listedDepth = listed === null ? (map.depth ?? 1) : rackDepth(listed);
-      return [{ host, hosts, listed, actual, depthDiffers: listedDepth !== rackDepth(actual) }];
-    })
-    .sort((a, b) => Number(b.depthDiffers) - Number(a.depthDiffers));
-  // The source may know a machine by only one of its names.
-  const unknown = machines
-    .filter(({ hosts }) => !hosts.some((host) => trueRacks.has(host)))
-    .flatMap(({ hosts }) => hosts);
+  const keys = Array.from(map.entries(), ([key]) => key);
+  const trueRacks = await trueRacksOf(
+    keys.filter((key) => !isSubnet(key)),
+    provider,
+  );
+  const hosts = brokers
+    ? compareLabels(brokers, trueRacks)
+    : compareHosts(map, trueRacks, agreementIn(format));
+  const subnets = map.hasSubnets ? compareSubnets(map, await provider.map()) : undefined;
+  const differences = [...hosts.differences, ...(subnets?.differences ?? [])].sort(
+    (a, b) => Number(b.depthDiffers) - Number(a.depthDiffers),
+  );
+  const unknown = [...hosts.unknown, ...(subnets?.unknown ?? [])];
   const ok = differences.length === 0 && unknown.length === 0;
 
-  if (values.json) printJson({ ok, checked: machines.length, differences, unknown, stale: truth.stale });
-  else
-    print(
-      differences.map(({ host, listed, actual, depthDiffers }) => [
-        host,
-        listed ?? "(no rack)",
-        actual,
-        ...(depthDiffers ? ["(another depth)"] : []),
-      ]),
-    );
-  tellOfDoubts({ unknown, stale: truth.stale });
-  tell(`${count(differences.length, "difference")} among ${count(machines.length, "host")}`);
+  const { stale } = provider;
+  if (values.json)
+    printJson({ ok, checked: hosts.checked + (subnets?.checked ?? 0), differences, unknown, stale });
+  else print(differences.map(rowOf));
+  warnOfUnknownAndStale({ unknown, stale });
+  for (const note of hosts.notes ?? []) tell(note);
+  const among =
+    count(hosts.checked, brokers ? "broker" : "host") +
+    (subnets ? ` and ${count(subnets.checked, "subnet")}` : "");
+  tell(`${count(differences.length, "difference")} among ${among}`);
   return ok ? EXIT.fine : EXIT.checkFailed;
 }
 
-function machinesOf(map: RackMap, file: string): Machine[] {
-  const machines = new Map<string, Machine>();
-  for (const [slot, key] of map.keys().entries()) {
-    const listed = map.placeAt(slot);
-    if (isFault(listed)) throw new CommandError(`${nameOf(file)}: ${listed.fault}`);
-    if (isSubnet(key)) continue;
-    const identity = `${map.machineAt(slot)} ${listed}`;
-    if (!machines.has(identity)) machines.set(identity, { hosts: [], listed });
-    machines.get(identity)?.hosts.push(key);
-  }
-  if (machines.size === 0) throw new CommandError(`${nameOf(file)} lists no hosts`);
-  return [...machines.values()];
+async function trueRacksOf(hosts: readonly string[], provider: RacksProvider): Promise<TrueRacks> {
+  const { racks, unknown } = await provider.resolve(hosts, {
+    onProgress: (done) => progress(`${done} of ${hosts.length} hosts`),
+  });
+  const trueRacks = new Map(hosts.map((host, index) => [host, racks[index] as string]));
+  for (const host of unknown) trueRacks.delete(host);
+  return trueRacks;
+}
+
+/** Cassandra has two labels for a path of any depth, so it agrees if it has those that `export` would give it. */
+function agreementIn(format: FormatName): (listed: string, actual: string) => boolean {
+  const isCassandra = format === "cassandra" || format === "nodetool";
+  return (listed, actual) =>
+    listed === actual || (isCassandra && labelsOf(listed).join(":") === labelsOf(actual).join(":"));
+}
+
+function rowOf({
+  host,
+  listed,
+  actual,
+  depthDiffers,
+  cause = depthDiffers ? "another depth" : undefined,
+}: Difference): string[] {
+  return [host, listed ?? "(no rack)", actual ?? "(no rack)", ...(cause ? [`(${cause})`] : [])];
 }

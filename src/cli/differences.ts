@@ -1,0 +1,148 @@
+// How the racks that a file gives differ from the true ones.
+import { domainKey } from "../placement/domains.ts";
+import { isAddress } from "../topology/host-key.ts";
+import type { Broker } from "../topology/kafka-brokers.ts";
+import { quote } from "../topology/map-error.ts";
+import { isFault, type Place } from "../topology/place.ts";
+import { rackDepth } from "../topology/rack.ts";
+import type { RackMap } from "../topology/rack-map.ts";
+import { isSubnet, subnetKey } from "../topology/subnets.ts";
+import { CommandError, EXIT } from "./command.ts";
+
+export interface Difference {
+  /** The name, address or subnet that differs, and all that its machine is known by. */
+  readonly host: string;
+  readonly hosts: readonly string[];
+  readonly listed: string | null;
+  readonly actual: string | null;
+  readonly depthDiffers: boolean;
+  /** For a Kafka broker: what is wrong with its label. */
+  readonly cause?: string;
+}
+
+export interface Comparison {
+  readonly checked: number;
+  readonly differences: Difference[];
+  readonly unknown: string[];
+  /** Worth knowing, but no danger. */
+  readonly notes?: string[];
+}
+
+/** The rack of each host that has one. */
+export type TrueRacks = ReadonlyMap<string, string>;
+
+/** `map` has no faults. `agrees` says whether a listed rack stands for a true one. */
+export function compareHosts(
+  map: RackMap,
+  trueRacks: TrueRacks,
+  agrees: (listed: string, actual: string) => boolean,
+): Comparison {
+  const differences: Difference[] = [];
+  const unknown: string[] = [];
+  let checked = 0;
+  for (const machine of map.machines()) {
+    const hosts = machine.map(([key]) => key);
+    if (hosts.some(isSubnet)) continue;
+    checked++;
+    // The source may know a machine by only one of its names.
+    if (!hosts.some((host) => trueRacks.has(host))) for (const host of hosts) unknown.push(host);
+    const wrong = machine.find(([key, listed]) => {
+      const actual = trueRacks.get(key);
+      return actual !== undefined && (listed === null || !agrees(listed as string, actual));
+    });
+    if (wrong)
+      differences.push(
+        differenceOf(map, wrong[0], wrong[1] as string | null, trueRacks.get(wrong[0]) as string, hosts),
+      );
+  }
+  return { checked, differences, unknown };
+}
+
+/** Compares each subnet of `map`, and each true subnet or address for which one of those subnets would answer. */
+export function compareSubnets(map: RackMap, truth: RackMap): Comparison {
+  const subnets = subnetsOf(map);
+  const [listedPlaceOf, truePlaceOf] = [placeFinder(map), placeFinder(truth)];
+  const within = Array.from(truth.entries(), ([key]) => key).filter(
+    (key) =>
+      isAddress(key.split("/")[0] as string) &&
+      map.get(key) === undefined &&
+      listedPlaceOf(key) !== undefined,
+  );
+  const differences: Difference[] = [];
+  const unknown: string[] = [];
+  for (const key of [...subnets, ...within]) {
+    const [listed, actual] = [listedPlaceOf(key) as string | null, truePlaceOf(key)];
+    if (isFault(actual))
+      throw new CommandError(`the true rack of ${key} is not known (${actual.fault})`, EXIT.noAnswer);
+    if (actual === undefined && listed !== null) unknown.push(key);
+    else if ((actual ?? null) !== listed) differences.push(differenceOf(map, key, listed, actual ?? null));
+  }
+  return { checked: subnets.length, differences, unknown };
+}
+
+/** Kafka puts replicas under different labels, so two labels on one true rack can put every replica in that rack. */
+export function compareLabels(brokers: readonly Broker[], trueRacks: TrueRacks): Comparison {
+  const known = brokers.filter(({ host }) => trueRacks.has(host)).sort((a, b) => a.id - b.id);
+  const rackOf = ({ host }: Broker): string => domainKey(trueRacks.get(host) as string);
+  const labelled = known.filter(({ label }) => label !== null);
+  const labelsByRack = setsOf(labelled.map((broker) => [rackOf(broker), broker.label as string]));
+  const racksByLabel = setsOf(labelled.map((broker) => [broker.label as string, rackOf(broker)]));
+  const causeOf = (broker: Broker): string | undefined => {
+    if (broker.label === null) return "no broker.rack";
+    if ((labelsByRack.get(rackOf(broker))?.size ?? 0) > 1) return "several labels on one rack";
+    return racksByLabel.size === 1 && labelsByRack.size > 1 ? "one label for every rack" : undefined;
+  };
+  return {
+    checked: brokers.length,
+    differences: known.flatMap((broker) => {
+      const { id, host, label: listed } = broker;
+      const cause = causeOf(broker);
+      const actual = trueRacks.get(host) as string;
+      return cause
+        ? { host, hosts: [host], listed, actual, depthDiffers: false, cause: `broker ${id}: ${cause}` }
+        : [];
+    }),
+    unknown: [...new Set(brokers.map(({ host }) => host))].filter((host) => !trueRacks.has(host)),
+    notes: [...racksByLabel]
+      .filter(([, racks]) => racks.size > 1 && racksByLabel.size > 1)
+      .map(
+        ([label, racks]) =>
+          `the label ${quote(label)} is on ${racks.size} racks, which Kafka will treat as one`,
+      ),
+  };
+}
+
+function differenceOf(
+  map: RackMap,
+  host: string,
+  listed: string | null,
+  actual: string | null,
+  hosts = [host],
+): Difference {
+  const listedDepth = listed === null ? (map.depth ?? 1) : rackDepth(listed);
+  return { host, hosts, listed, actual, depthDiffers: actual !== null && listedDepth !== rackDepth(actual) };
+}
+
+function subnetsOf(map: RackMap): string[] {
+  return Array.from(map.entries(), ([key]) => key).filter(isSubnet);
+}
+
+/** For an address or a subnet: its own entry, else that of the narrowest subnet that holds all of it. */
+function placeFinder(map: RackMap): (key: string) => Place | undefined {
+  const lengths = [...new Set(subnetsOf(map).map((key) => Number(key.split("/")[1])))].sort((a, b) => b - a);
+  return (key) => {
+    const [address, ownLength = Number.POSITIVE_INFINITY] = key.split("/");
+    let place = map.get(key);
+    for (const length of lengths) {
+      if (place !== undefined) break;
+      if (length <= Number(ownLength)) place = map.get(subnetKey(`${address}/${length}`) ?? "");
+    }
+    return place;
+  };
+}
+
+function setsOf(pairs: readonly (readonly [string, string])[]): Map<string, Set<string>> {
+  const sets = new Map<string, Set<string>>();
+  for (const [key, value] of pairs) sets.set(key, (sets.get(key) ?? new Set<string>()).add(value));
+  return sets;
+}
