@@ -29,13 +29,13 @@ export function labelReader(template: RackTemplate | undefined, depth = 2): Labe
   return (dc, rack) => used.fill(isRack.map((is) => (is ? rack : dc)));
 }
 
-/** The comment with which an exported file says how its labels turn back into paths. */
+/** The comment with which an exported file says how its labels turn back into paths. Unlike "#", "!" is seen by detection. */
 export function depthComment(depth: number): string {
-  return `# rackmap: each DC:RACK stands for a path of depth ${depth}`;
+  return `! rackmap: each DC:RACK stands for a path of depth ${depth}`;
 }
 
 export function depthStatedIn(text: string): number | undefined {
-  const [, depth] = /^# rackmap: each DC:RACK stands for a path of depth (\d+)\s*$/m.exec(text) ?? [];
+  const [, depth] = /^! rackmap: each DC:RACK stands for a path of depth (\d+)\s*$/m.exec(text) ?? [];
   return depth === undefined ? undefined : Number(depth);
 }
 

@@ -1,6 +1,7 @@
 import ipaddr from "ipaddr.js";
 import { interfaceKey } from "../topology/host-key.ts";
 import { quote } from "../topology/map-error.ts";
+import { coversManyHosts, isLikeAnAddress } from "../topology/mistyped.ts";
 import type { Place } from "../topology/place.ts";
 import { meansNoRack, rackPath } from "../topology/rack.ts";
 import { isSubnet, subnetKey } from "../topology/subnets.ts";
@@ -22,10 +23,12 @@ export function placeOfValue(value: unknown): Place {
   return typeof value === "string" ? placeOf(value) : { fault: "the rack is not a string or null" };
 }
 
-/** Whether a masked address is a subnet's own, rather than an interface's. */
-export function isNetworkAddress(text: string): boolean {
-  if (!text.includes("/") || POINT_TO_POINT.test(text)) return false;
-  return subnetKey(text)?.startsWith(`${interfaceKey(text)}/`) ?? false;
+/** Whether text is a subnet, or a mistyped one, as opposed to a host or an interface's address with its mask. */
+export function isMeantAsSubnet(text: string): boolean {
+  if (!isLikeAnAddress(text)) return false;
+  const subnet = text.includes("/") ? subnetKey(text) : undefined;
+  if (subnet === undefined) return coversManyHosts(text);
+  return !POINT_TO_POINT.test(text) && subnet.startsWith(`${interfaceKey(text)}/`);
 }
 
 /** A key as Java prints it, which is the only spelling that Hadoop's TableMapping matches. */

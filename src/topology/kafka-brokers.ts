@@ -15,7 +15,10 @@ export interface Broker {
 /** Kafka 4 adds `isFenced`. After the arrow comes a list in brackets, or the error of a broker that did not reply. */
 const BROKER = /^(\S+):(\d+) \(id: ?(\d+) rack: ?(.*?)(?: isFenced: ?\w+)?\) -> ?(.*)$/;
 const LIST_START = /^[({]/;
-const LIST_END = /(?:^|[^\d])[)}]$|: \d+(?: to \d+)?[)}]$/;
+/** For a list that is all on the broker's line. */
+const LIST_END = /(?:\]|UNSUPPORTED)[)}]$/;
+/** The start of a broker's heading, as the last line of output that was cut off. */
+const CUT_HEADING = /^[\w.:[\]-]+(?: \(?\w{0,2}:?)?$/;
 
 /** Whether a line is a broker's heading, whole or damaged. Log lines name brokers too, but do not start with one. */
 export function startsBroker(line: string): boolean {
@@ -26,7 +29,8 @@ export function startsBroker(line: string): boolean {
 export function kafkaBrokers(output: string): Broker[] {
   const brokers = new Map<number, Broker>();
   let unfinished: Broker | undefined;
-  for (const [index, written] of output.split(/\r\n?|\n/).entries()) {
+  const lines = output.split(/\r\n?|\n/);
+  for (const [index, written] of lines.entries()) {
     const text = written.trim().replace(/\s+/g, " ");
     if (!startsBroker(text)) {
       if (/^[)}]$/.test(text) && !unfinished)
@@ -44,6 +48,7 @@ export function kafkaBrokers(output: string): Broker[] {
     if (LIST_START.test(rest) && !LIST_END.test(rest)) unfinished = broker;
   }
   if (unfinished) throw damaged(unfinished.line, `the output for broker ${unfinished.id} is cut off`);
+  if (CUT_HEADING.test((lines.at(-1) as string).trim())) throw damaged(lines.length, "the output is cut off");
   if (brokers.size === 0)
     throw new MapError("no broker is listed; give the output of kafka-broker-api-versions");
   return [...brokers.values()];

@@ -1,3 +1,5 @@
+import { printable } from "./printable.ts";
+
 const MAX_QUOTED_LENGTH = 60;
 const MAX_QUOTED_TEXTS = 60;
 
@@ -9,10 +11,7 @@ export class MapError extends Error {
 /** Users' text for a message: short, and with nothing that a terminal would obey or hide. */
 export function quote(text: string): string {
   const short = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
-  return JSON.stringify(short).replace(
-    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (hidden) => `\\u${hidden.codePointAt(0)?.toString(16).padStart(4, "0")}`,
-  );
+  return printable(JSON.stringify(short));
 }
 
 /** Several texts for a message. A long list is cut, with a count. */

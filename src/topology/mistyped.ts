@@ -1,8 +1,8 @@
 // What can be told of an entry whose host is not written as one.
 import { hostKey } from "./host-key.ts";
 
-/** A slash after part of an address, or a mask at the end: 10.1.2.0/244, 10.1.2/24, 10.1.2.0/24,/r2. */
-const WITH_MASK = /(?:\d\.\d+\.?|:[\da-f]*:[\da-f]*)\s*[/\\]|[\w.][/\\]\d+\W*$/i;
+/** A slash after part of an address, a length at the end, or a netmask: 10.1.2.0/24,/r2 or 10.1.2.O/24. */
+const WITH_MASK = /(?:\d\.\d+\.?|:[\da-f]*:[\da-f]*)\s*[/\\]|[\w.][/\\]\d+\W*$|\d\s+255\./i;
 /** 10.1.2.1-10.1.2.50, 10.1.2.x and 10.1.2. The first two would pass for names. */
 const ADDRESS_RANGE = /^\d+(?:\.\d+){3}\s*[-–~]\s*[\d.]+$|^\d+(?:\.\d+){0,2}(?:(?:\.x+)+|\.)$/i;
 /** 10.1.2.*, *.example.com, dn[1-9] and dn{1..9}. */
@@ -23,5 +23,5 @@ export function isLikeAnAddress(text: string): boolean {
 /** The keys of the hosts that can still be made out, as in "dn2,/r2", "dn2:" and "dn2,dn3". */
 export function hostsMeantBy(text: string): string[] {
   const [beforeRack = ""] = text.slice(0, MAX_EXAMINED_LENGTH).split(/[/=]/);
-  return beforeRack.split(/[,;|"']|:$/).flatMap((word) => hostKey(word) ?? []);
+  return beforeRack.split(/[,;|"']|:$/).flatMap((word) => (/^\d+$/.test(word) ? [] : (hostKey(word) ?? [])));
 }

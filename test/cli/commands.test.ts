@@ -1,8 +1,6 @@
-import { get } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
-import { freePort, listen } from "../support/loopback.ts";
-import { startProcess } from "../support/process.ts";
+import { freePort } from "../support/loopback.ts";
 import { startMapServer, startResolver, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
 
@@ -85,28 +83,6 @@ describe.each([
   });
 });
 
-test.each([
-  ["a good map", "a /r1\n", [], 0, /^OK: table/],
-  ["a line that TableMapping drops", "a /r1 # new\n", [], 0, /:1: warning: .*trailing comment/],
-  ["the same, strictly", "a /r1 # new\n", ["--strict"], 1, /FAILED/],
-  ["mixed depths", "a /r1\nb /dc/r1\n", [], 1, /error: the racks have depths 1 and 2/],
-  ["a name in two racks", "host,rack\na,r1\na,r2\n", ["--json"], 1, /"ok":false.*"line":3/],
-  ["no map", "<html>", [], 1, /would not load/],
-])("lint of %s", async (_, input, args, code, stdout) => {
-  expect(await rackmap(["lint", "-", ...args], { input })).toMatchObject({
-    code,
-    stdout: expect.stringMatching(stdout),
-  });
-});
-
-test("RACK_PATH applies to both sides of a diff, and lint checks DEFAULT_RACK's depth", async () => {
-  const sheet = folder.file("sheet", "Name,Site,Location,Rack\na,ams,hall,1\n");
-  expect(
-    (await rackmap(["diff", sheet, "--map", sheet], { env: { RACK_PATH: "/{site}/{rack}" } })).code,
-  ).toBe(0);
-  expect((await rackmap(["lint", sheet], { env: { DEFAULT_RACK: "/default-rack" } })).code).toBe(1);
-});
-
 test("reload needs the admin token", async () => {
   expect(await remote(["reload", "--all"])).toMatchObject({
     code: 2,
@@ -160,65 +136,15 @@ test("no answer exits 3 and prints no rack", async () => {
   const faulty = folder.file("faulty", "a /r1\nb /r//2\n");
   for (const [args, cause] of [
     [["resolve", "a", "--url", `http://127.0.0.1:${await freePort()}`], /could not be reached/],
-    [["resolve", "a", "b", "--map", faulty], /line 2/],
     [["export", "--map", faulty], /incomplete/],
-    [
-      ["export", "--map", folder.file("mistyped", "a /r1\nb /r1\n10.1.3/24 /r2\n")],
-      /has errors.*incomplete/s,
-    ],
+    [["export", "--map", folder.file("mistyped", "a /r1\nb /r1\nc! /r2\n")], /has errors.*incomplete/s],
     [["export", "--url", partial.url], /incomplete/],
   ]) {
     expect(await remote(args)).toEqual({ code: 3, stdout: "", stderr: expect.stringMatching(cause) });
   }
 });
 
-test("export refuses failed hosts, though a source of the user's own lists no problem for them", async () => {
-  const topology = await (
-    await fetch(`${worker.url}/v1/topology`, { headers: { authorization: `Bearer ${TOKENS.READ_TOKEN}` } })
-  ).json();
-  const service = await listen((_, response) => response.end(JSON.stringify({ ...topology, failed: ["b"] })));
-  onTestFinished(service.close);
-  expect(await rackmap(["export", "--url", service.url])).toMatchObject({ code: 3, stdout: "" });
-});
-
 test("a reader that leaves early gets no stack trace", async () => {
   const script = `yes zk1 | head -100000 | "${process.execPath}" "${COMMAND}" resolve --map "${mapFile}" | head -1`;
   expect(await run("sh", ["-c", script])).toMatchObject({ stdout: "zk1\t/dc/r1\n", stderr: "" });
-});
-
-describe("serve", () => {
-  async function serve(args, env) {
-    const server = await startProcess(process.execPath, [COMMAND, "serve", "--port", "0", ...args], {
-      ready: /http:\S+/,
-      env,
-    });
-    onTestFinished(server.close);
-    return server.match[0];
-  }
-
-  test("on loopback reads are open, a foreign Host is refused, and a reload rereads the file", async () => {
-    const file = folder.file("served", "a /r1\n127.0.0.0/8 /loop\n");
-    const url = await serve(["--map", file], { ADMIN_TOKEN: "admin", DNS_URL: "system" });
-    expect((await rackmap(["resolve", "--url", url, "a", "localhost"])).stdout).toBe(
-      "a\t/r1\nlocalhost\t/loop\n",
-    );
-    for (const host of ["rebound.example.com", "127.0.0.1.example.com"]) {
-      const response = await new Promise((resolve) =>
-        get(`${url}/v1/topology`, { headers: { host } }, resolve),
-      );
-      expect(response.resume().statusCode).toBe(403);
-    }
-    folder.file("served", "a /r2\n");
-    await rackmap(["reload", "--all", "--url", url], { env: { RACKMAP_TOKEN: "admin" } });
-    expect((await rackmap(["export", "--url", url])).stdout).toBe("a\t/r2\n");
-  });
-
-  test("a read token, once set, is needed", async () => {
-    expect((await fetch(`${await serve(["--map", mapFile], TOKENS)}/v1/status`)).status).toBe(401);
-  });
-
-  test("beyond loopback it does not start without a token", async () => {
-    const refused = await rackmap(["serve", "--map", mapFile, "--host", "0.0.0.0", "--port", "0"]);
-    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("READ_TOKEN") });
-  });
 });

@@ -1,24 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { buildMap } from "../../src/formats/build-map.ts";
+import { FORMAT_NAMES } from "../../src/formats/formats.ts";
 import { checkRackTemplate } from "../../src/formats/rack-template.ts";
 import { readMap } from "../../src/formats/read-map.ts";
-import { MAP_FORMATS, writeMap } from "../../src/formats/write-map.ts";
 import { hostKey } from "../../src/topology/host-key.ts";
 import { MapError } from "../../src/topology/map-error.ts";
 import { RackMap } from "../../src/topology/rack-map.ts";
-import { subnetKey } from "../../src/topology/subnets.ts";
+import { answers, bytes, failed, problems, read, SEEDED } from "./formats-support.ts";
 
-const SEEDED = { seed: 20_270_102, numRuns: 200 };
-const bytes = (text) => new TextEncoder().encode(text);
-const read = async (text, rackPath) => (await readMap([bytes(text)], { rackPath })).map;
-const answers = async (text, rackPath) => Object.fromEntries((await read(text, rackPath)).entries());
-const problems = async (text) => {
-  const { map, notes } = await readMap([bytes(text)]);
-  return [...map.problems, ...notes].map(({ line, message }) => `${line}: ${message}`);
-};
-const failed = (line, cause = "") => ({
-  fault: expect.stringMatching(new RegExp(`^line ${line}: .*${cause}`)),
-});
 const xml = (...nodes) =>
   `<topology>\n${nodes.map(([name, rack]) => `<node name="${name}" rack="${rack}"/>\n`).join("")}</topology>`;
 const nodeList = (labels, more = {}) =>
@@ -27,6 +17,12 @@ const nodeList = (labels, more = {}) =>
 describe("tables", () => {
   test.each([
     ["dn1 /r1\ndn1 /r2", { dn1: "/r2" }],
+    ["namenode /missouri/rack1", { namenode: "/missouri/rack1" }],
+    ["status /authority/east\nlocation /sso", { status: "/authority/east", location: "/sso" }],
+    ["10.1.0.1 01\n10.1.0.2 02", { "10.1.0.1": "/01", "10.1.0.2": "/02" }],
+    ["10.1.0.1 dn1 01\n10.1.0.2 02", { "10.1.0.1": "/01", dn1: "/01", "10.1.0.2": "/02" }],
+    ["dn1 east\ndn2 west", { dn1: "/east", dn2: "/west" }],
+    ["1154 /r1\n10.1.2.7 /24", { 1154: "/r1", "10.1.2.7": "/24" }],
     ["DN1.:50010\t r1/ # moved\n010.0.0.1 '/r2'", { dn1: "/r1", "10.0.0.1": "/r2" }],
     ["Racks of cluster A\nHost Rack\n---- ----\ndn1 /r1", { dn1: "/r1" }],
     ["# columns: ip, name, rack\nmaster /east", { master: "/east" }],
@@ -60,6 +56,11 @@ describe("tables", () => {
     ["dn2: /r2", "dn2", "not a host name"],
     ["dn2/r2", "dn2", "not a host name"],
     ["dn2 10.0.0.2", "dn2", "missing"],
+    ["10.1.300.1 dn8 /r2", "dn8", "10.1.300.1"],
+    ["dn8 10.1.1 /r2", "dn8", "10.1.1"],
+    ["10.1,1.8 dn8.example.com", "dn8.example.com", "not a host name"],
+    ["dn2,dn8 /r2", "dn8", "not a host name"],
+    ["dn2 /r2 dn8 /r8", "dn8", "not one rack"],
     ["dn2 dn2.example.com /r2", "dn2.example.com", "not one rack"],
     ["10.0.0.2 dn2 /r2 extra", "dn2", "white space"],
     ["dn2 /salle-\ufffd", "dn2", "UTF-8"],
@@ -76,7 +77,7 @@ describe("tables", () => {
       "10.0.0.0/8 /a\n10.1.2.0/24 /b\n10.1.2.3 /c\n10.1.2.4 /default-rack\n2001:db8::/32 /d",
     );
     const hosts = ["10.9.9.9", "10.1.2.9", "10.1.2.3", "10.1.2.4", "2001:db8::1", "11.0.0.1"];
-    expect(hosts.map((host) => map.placeAt(map.match(host)))).toEqual(["/a", "/b", "/c", null, "/d", null]);
+    expect(hosts.map((host) => map.placeOf(host))).toEqual(["/a", "/b", "/c", null, "/d", null]);
   });
 
   test.each([
@@ -156,6 +157,7 @@ describe("sheets", () => {
     ['name,ip,rack\nPDU left,"10.0.0.1, 10.0.0.2",r1\nShelf 2,,r1', { "10.0.0.1": "/r1", "10.0.0.2": "/r1" }],
     ["Title\n\ufeffname,ip,rack\nTBD,10.0.0.1,r1", { "10.0.0.1": "/r1" }],
     ["ip,rack\n10.0.0.0/24,r1\n10.0.1.0/31,r2", { "10.0.0.0/24": "/r1", "10.0.1.0": "/r2" }],
+    ["ip,rack\n10.0.0.0 /24,r1", { "10.0.0.0/24": "/r1" }],
     ["host,subnet,rack\ndn1,10.0.0.0/24,r1\n,10.1.0.0/24,r2", { dn1: "/r1", "10.1.0.0/24": "/r2" }],
   ])("reads %j", async (text, expected) => {
     expect(await answers(text)).toEqual(expected);
@@ -171,7 +173,7 @@ describe("sheets", () => {
   test("counts lines through cells that span lines and blocks", async () => {
     const rows = Array.from({ length: 3000 }, (_, index) => `dn${index},r1,"${"note, note\n".repeat(9)}"\n`);
     const map = await read(`Title\nhost,rack,notes\n${rows.join("")}dn0,r2,`);
-    expect([map.size, map.placeAt(map.slotOf("dn0"))]).toEqual([3000, failed(30_003, "line 3")]);
+    expect([map.size, map.get("dn0")]).toEqual([3000, failed(30_003, "line 3")]);
   });
 
   test("warns of a column that may belong in the rack", async () => {
@@ -245,6 +247,12 @@ describe("RACK_PATH", () => {
   test.each([
     ["Host,Data Hall,Cab\ndn1,h1,7", "{data hall}/c{Cab}", { dn1: "/h1/c7" }],
     ["host,rack,feed\ndn1,,a\ndn2,r2,a", "/{rack}/{feed}", { dn1: null, dn2: "/r2/a" }],
+    [
+      "dn1 01\ndn2 /a/b\ndn3 /default-rack",
+      "/default/rack_{rack}",
+      { dn1: "/default/rack_01", dn2: "/default/rack_a/b", dn3: null },
+    ],
+    ["dn1 /r1", "/{site}/{rack}", { dn1: "/r1" }],
     ["10.0.0.1=dc1:r1", "/{rack}", { "10.0.0.1": "/r1" }],
     [
       nodeList({ "example.com/rack": "r1", "topology.kubernetes.io/zone": "a" }),
@@ -252,13 +260,13 @@ describe("RACK_PATH", () => {
       { n1: "/a/r1" },
     ],
   ])("builds the racks of %j", async (text, rackPath, expected) => {
-    expect(await answers(text, rackPath)).toEqual(expected);
+    expect(await answers(text, { rackPath })).toEqual(expected);
   });
 
   test.each(["host,rack\ndn1,r1", "10.0.0.1=dc1:r1", nodeList({})])(
     "must name fields of %j",
     async (text) => {
-      await expect(read(text, "/{stie}/{rack}")).rejects.toThrow('"stie"');
+      await expect(read(text, { rackPath: "/{stie}/{rack}" })).rejects.toThrow('"stie"');
     },
   );
 
@@ -284,7 +292,16 @@ describe("refusals", () => {
     "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a21\nsize 12345",
     "127.0.0.1 localhost\n::1 localhost\n10.0.0.1 dn1.example.com dn1\n10.0.0.2 dn2",
     "dn1\ndn2",
-    "dn1,/r1\ndn2,/r2",
+    "db1.example.com unreachable",
+    "502 Bad",
+    "log4j.rootLogger=INFO\nlog4j.level=WARN",
+    "Authorization: Bearer secret, echoed\nCookie: a=secret, echoed",
+    "name,token=secret",
+    '{"job":"/jobs/123","state":"pending"}',
+    '{"self":"/jobs/123","next":"/jobs/123/log","state":"pending"}',
+    '{"path":"/racks","status":404}',
+    '{"location":"/sso?next=racks"}',
+    '{"hosts":{"status":"down"}}',
     "error=access_denied\nredirect=/login",
     "java.net.ConnectException: Connection refused\n\tat sun.nio.ch.Net.connect(Net.java:579)",
     "<!DOCTYPE html><html><body>Sign in</body></html>",
@@ -299,12 +316,18 @@ describe("refusals", () => {
     const error = await read(text).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(MapError);
     expect(error.message).toMatch(/^the file is (in no known format|HTML or XML|JSON, but neither)/);
+    expect(error.message).not.toMatch(/secret|columns are/);
   });
 
   test.each([
     ["# nothing yet\n\n", "no entries"],
     ["10.0.0.1=a:b\n# C:\\users\n10.0.0.2=a:\\u12", "line 3: a \\u escape"],
     ["host,rack\n", "no usable entry"],
+    [
+      "dn1,/r1\ndn2,/r2",
+      'its columns are "dn1", "/r1" (line 1); name those of the hosts with HOST_COLUMNS, and',
+    ],
+    ["10.0.0.1 a01\n10.0.0.2 b02", "name its format with MAP_FORMAT"],
     ["dn1 /a//b", 'no usable entry (line 1: "dn1": the rack "/a//b" has an empty segment)'],
     ['host,rack\ndn1,"r1\ndn2,r2', "line 2: a quoted cell"],
     ['host,rack\ndn1,"r1\ndn2,"r2"\n', "line 2: a quoted cell"],
@@ -323,6 +346,20 @@ describe("refusals", () => {
       Array(mebibytes).fill(bytes(text.padEnd(2 ** 20 - 1, " ").concat("\n")));
     await expect(readMap([bytes("dn1 /r1\n"), ...filler("#", 32)])).rejects.toThrow("32 MiB");
     await expect(readMap([bytes("{\n"), ...filler("", 16)])).rejects.toThrow("16 MiB");
+    const long = (start, unit, end = "") => read(start + unit.repeat(1_200_000 / unit.length) + end);
+    await expect(long("dn1 /r1\ndn2 /", "r")).rejects.toThrow("a line of more than 1 MiB");
+    await expect(long("", " ", "dn1 /r1")).rejects.toThrow("a line of more than 1 MiB");
+    await expect(long('{"dn1": "/r1"', " ", "}")).rejects.toThrow("512 KiB");
+    await expect(long('{"dn1": "', '\\"', '"}')).rejects.toThrow("512 KiB");
+    await expect(long('{"apiVersion": "v1", "items": [[', '"a",', "1]]}")).rejects.toThrow(
+      "larger than 1 MiB",
+    );
+    await expect(long("<topology>", "<a>")).rejects.toThrow("nested too deeply");
+    await expect(long("<topology>", " ")).rejects.toThrow("256 KiB");
+    await expect(long("rack", ",ip", "\nr1")).rejects.toThrow("1 MiB");
+    await expect(read(`rack${",ip".repeat(65)}\nr1`)).rejects.toThrow("HOST_COLUMNS");
+    const ownRacks = Array.from({ length: 9000 }, (_, index) => `dn${index} /${index}${"r".repeat(1000)}`);
+    await expect(read(ownRacks.join("\n"))).rejects.toThrow("8 MiB");
     await expect(read("[".repeat(200_000))).rejects.toThrow("nested too deeply");
     const lines = Array.from({ length: 250_001 }, (_, index) => `dn${index} /r1`);
     await expect(read(lines.join("\n"))).rejects.toThrow("more than 250,000 entries");
@@ -339,6 +376,12 @@ describe("refusals", () => {
       "<topology>",
       "\\u",
       '"items"',
+      '"hostvars"',
+      "Nodes=",
+      "Switches=",
+      "SwitchName=s",
+      "-",
+      "1",
     ];
     const start = fc.constantFrom(
       "",
@@ -347,6 +390,12 @@ describe("refusals", () => {
       "10.0.0.1=a:b\n",
       "[network_topology]\n",
       '{"dn1":',
+      '{"_meta":{',
+      "SwitchName=s Nodes=",
+      "Rack: /r1\n 10.0.0.1:9866\n",
+      "Live datanodes (1):\nName: ",
+      "b1:9092 (id: 1 rack: ",
+      "Datacenter: a\n-- Address Load Host ID Rack\nUN ",
     );
     await fc.assert(
       fc.asyncProperty(
@@ -362,52 +411,136 @@ describe("refusals", () => {
   });
 });
 
-describe("writing", () => {
-  const key = fc.oneof(
-    fc.domain().map(hostKey),
-    fc.constantFrom(
-      "-",
-      "-1-1",
-      "1e5",
-      "mar-1",
-      "host",
-      "hosts",
-      "rack",
-      "total",
-      "none",
-      "items",
-      "__proto__",
-    ),
-    fc.oneof(fc.ipV4(), fc.ipV6()).map(hostKey),
-    fc.tuple(fc.ipV4(), fc.nat(32)).map((parts) => subnetKey(parts.join("/"))),
-    fc.tuple(fc.ipV6(), fc.nat(128)).map((parts) => subnetKey(parts.join("/"))),
+describe("a fault that could misplace hosts that it does not name refuses the map", () => {
+  test.each([
+    "10.1.2.0/244 /r2",
+    "10.1.2.0 /24",
+    "10.1.2.0 /24 /r2",
+    "10.1.2.0 / 24 /r2",
+    "10.1.2.0/ 24 /r2",
+    "10.1.2.0 24 /r2",
+    "10.1.2.0/24,/dc1/r2",
+    "10.1.2.0/24=/r2",
+    "10.1.2.0/24/r2",
+    "10.1.2.0\\24 /r2",
+    "10.1.2/24 /r2",
+    "10.1.2.O/24 /r2",
+    "10.1.2.0/255.255.255.0 /r2",
+    "10.1.2.0 255.255.255.0 /r2",
+    "10.1.2.0 netmask 255.255.255.0 /r2",
+    "10.1.2.0/24 storage /r2",
+    "10.1.2.0/244 storage /r2",
+    "10.1.2.* /r2",
+    "10.1.2.x /r2",
+    "10.1.2. /r2",
+    "10.1.2.1-10.1.2.50 /r2",
+    "10.1.2.1 - 10.1.2.50 /r2",
+    "2001:db8::/480 /r2",
+    "2001:db8:: /48 /r2",
+    "dn[1-9] /r2",
+    "*.example.com /r2",
+    "=======",
+  ])("%j in a table", async (line) => {
+    await expect(read(`dn0 /r1\n${line}\ndn10 /r3`)).rejects.toThrow(/^line 2: /);
+  });
+
+  test.each([
+    "10.1.0.0/16 /r1\n10.1.2.300 /r2",
+    "ip,rack\n10.1.2.300,r2\n10.1.0.0/16,r1",
+    "ip,rack\n10.1.2.0/244,r2\n10.0.0.1,r1",
+    "host,subnet,rack\n,10.1.2.*,r2\ndn1,,r1",
+    "host,subnet,rack\n,10.1.2.0 255.255.255.0,r2\ndn1,,r1",
+    "host,rack\nrack,host\nr1,dn1",
+    '{"dn1": "/r1",\n"10.1.2.0/244": "/r2"}',
+    "[network_topology]\n10.1.2.0/244=/r2\ndn1=/r1",
+    "[network_topology]\n[retired\ndn1=/r1",
+    "10.0.0.1=a:b\n10.1.2.0/244=a:c",
+    xml(["10.1.2.0/244", "/r2"], ["dn1", "/r1"]),
+  ])("%j", async (text) => {
+    await expect(read(text)).rejects.toThrow(/^line 2: /);
+  });
+
+  test.each([
+    ["dn1 /r1", "dn2 /r2", "dn2 /r9"],
+    ["master /east", "worker /east", "worker /west"],
+    ["host,rack", "dn2,r2", "dn3,r9"],
+    ["[network_topology]", "dn2=/r2", "dn3=/r9"],
+    ["10.0.0.1=a:b", "10.0.0.2=a:b", "10.0.0.3=a:c"],
+    ["Rack: /r1", " 10.0.0.2:9866", " 10.0.0.3:9866"],
+    ["SwitchName=a Nodes=n1", "SwitchName=b Nodes=n2", "SwitchName=c Nodes=n2"],
+  ])("a merge conflict under %j", async (first, ours, theirs) => {
+    const text = [first, "<<<<<<< HEAD", ours, "=======", theirs, ">>>>>>> feature"].join("\n");
+    await expect(read(text)).rejects.toThrow("line 2: the file has a merge conflict");
+  });
+
+  test("but a conflict quoted in a sheet's comment is only text", async () => {
+    expect(await answers('host,rack,notes\ndn1,r1,"see\n<<<<<<< HEAD"')).toEqual({ dn1: "/r1" });
+  });
+
+  test.each(["Rak: /r3", "/r3", "Rack", "12:30:45 WARN slow Rack: /r3", " 10.0.0.2:9866 (a2)Rack: /r3"])(
+    "the heading %j of -printTopology",
+    async (heading) => {
+      await expect(read(`Rack: /r1\n 10.0.0.1:9866\n${heading}\n 10.0.0.4:9866 (a4)`)).rejects.toThrow(
+        /^line 3: /,
+      );
+    },
   );
-  const rack = fc.option(fc.stringMatching(/^(\/[a-cA1é,;"'=#%:|<{\\-]{1,6}){1,3}$/));
 
-  test.each(MAP_FORMATS)("%s reads back to the same answers", async (format) => {
-    await fc.assert(
-      fc.asyncProperty(fc.array(fc.tuple(key, rack)), async (entries) => {
-        const map = new RackMap();
-        for (const [host, place] of [...entries, ["dn1", "/r1"]]) if (host) map.set(host, place);
-        const again = await readMap([bytes(writeMap(map, format))]);
-        expect([again.format, ...again.map.entries()].sort()).toEqual([format, ...map.entries()].sort());
-      }),
-      SEEDED,
-    );
+  test("the first heading of -printTopology, but not a prompt or a node's damaged line", async () => {
+    await expect(read("Rak: /r1\n 10.0.0.1:9866\nRack: /r2\n 10.0.0.2:9866")).rejects.toThrow(/^line 1: /);
+    const text = "$ hdfs dfsadmin -printTopology\nRack: /r1\n 10.0.300.1:9866 (a1)\n 10.0.0.2:9866\n$ exit";
+    expect(await answers(text)).toEqual({ a1: failed(3), "10.0.0.2": "/r1" });
+  });
+});
+
+describe("a named format", () => {
+  test.each([
+    ["table", "10.0.0.1 a01\n10.0.0.2 b02", { "10.0.0.1": "/a01", "10.0.0.2": "/b02" }],
+    ["table", "alpha east", { alpha: "/east" }],
+    ["json", '{"alpha": "east"}', { alpha: "/east" }],
+    ["ambari", "alpha=east", { alpha: "/east" }],
+    ["cassandra", "alpha=dc:east", { alpha: "/dc/east" }],
+  ])("%s reads %j, which would not be guessed", async (format, text, expected) => {
+    await expect(read(text)).rejects.toThrow("MAP_FORMAT");
+    expect(await answers(text, { format })).toEqual(expected);
   });
 
-  test("a table is as Hadoop reads it", async () => {
-    const map = await read("host,rack\n2001:db8::1,/dc1/r1\ndn2,");
-    expect(writeMap(map, "table")).toBe("2001:db8:0:0:0:0:0:1\t/dc1/r1\ndn2\t/default/default-rack\n");
+  test.each(FORMAT_NAMES)("%s refuses an error page", async (format) => {
+    await expect(read("<html>\n<body>502 Bad Gateway</body>\n</html>", { format })).rejects.toThrow(MapError);
+  });
+});
+
+describe("buildMap", () => {
+  test("takes hosts, machines and subnets as they are written", () => {
+    const map = buildMap([
+      ["DN1.", "dc1/r1"],
+      [["dn2", "010.0.0.2"], "/dc1/r2"],
+      ["10.9.0.0/16", "/dc1/r9"],
+      ["spare", null],
+      ["dn3", 3],
+      [["dn4", "10.0.0.300"], "/dc1/r1"],
+    ]);
+    expect(Object.fromEntries(map.entries())).toEqual({
+      dn1: "/dc1/r1",
+      dn2: "/dc1/r2",
+      "10.0.0.2": "/dc1/r2",
+      "10.9.0.0/16": "/dc1/r9",
+      spare: null,
+      dn3: { fault: expect.stringContaining("entry 5") },
+      dn4: { fault: expect.stringContaining("entry 6") },
+    });
+    expect(map.withPairs(["dn2"])).toEqual(["dn2", "10.0.0.2"]);
+    expect(buildMap(new Map([["dn1", "/r1"]])).get("dn1")).toBe("/r1");
   });
 
-  test("text stays text in a spreadsheet", async () => {
-    const map = await read("-1-1 /a;=1\n1e5 /r1\ndn1 /r1");
-    expect(writeMap(map, "csv")).toBe(`host,rack\n'-1-1,"/a;=1"\n'1e5,/r1\ndn1,/r1\n`);
-  });
-
-  test("a map with a failed host is refused", async () => {
-    const map = await read("dn1 /r1\ndn2");
-    expect(() => writeMap(map, "json")).toThrow("dn2 has no answer (line 2");
-  });
+  test.each([
+    [{ dn1: "/r1" }],
+    [null],
+    ["dn1 /r1"],
+    [[]],
+    [["ab"]],
+    [[{ host: "dn1" }]],
+    [[[1, "/r1"]]],
+    [[[[], "/r1"]]],
+  ])("refuses %j", (entries) => expect(() => buildMap(entries)).toThrow(MapError));
 });

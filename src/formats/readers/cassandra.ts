@@ -20,6 +20,7 @@ export const reader: Reader = {
   takesTemplate: true,
 
   recognises(head) {
+    if (depthStatedIn(head[0]?.text ?? "") !== undefined) return true;
     const sample = head.filter(({ text }) => !/^\s*!/.test(text)).slice(0, SAMPLE_SIZE);
     const lines = sample.map(({ text }) => withoutTrailingComment(text));
     const others = lines.filter((line) => !isEntry(line));

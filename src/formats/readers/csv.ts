@@ -7,8 +7,9 @@ import { type Columns, columnsOf, examineHeader, useOf } from "../sheet/columns.
 import { forEachRow } from "../sheet/rows.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-/** A line of a table, whose rack may hold any delimiter. */
-const TABLE_LINE = /^[\w.:/-]+\t\/\S+$/;
+/** A line of a table or of properties, whose rack may hold any delimiter. */
+const ENTRY_LINE = /^[\w.:\\/-]+(?:\t\/\S+$|=)/;
+const LIKE_A_HEADING = /^[^=:<>{}]{0,40}:?"?$/;
 
 /** A line that may be the header. */
 interface Heading {
@@ -68,7 +69,7 @@ export const reader: Reader = {
 function* candidates(head: readonly Line[]): Generator<Heading> {
   for (const { text, number } of head.slice(0, SAMPLE_SIZE)) {
     for (const delimiter of DELIMITERS) {
-      if (!text.includes(delimiter) || TABLE_LINE.test(text)) continue;
+      if (!text.includes(delimiter) || ENTRY_LINE.test(text)) continue;
       yield { delimiter, firstLine: number, cells: text.split(delimiter) };
     }
   }
@@ -103,11 +104,12 @@ function whatIsMissing(head: readonly Line[], settings: ReaderSettings): string 
   const lines = [...candidates(head)];
   const isHalfKnown = ({ cells }: Heading): boolean =>
     Object.values(examineHeader(cells, settings)).includes(true);
-  const hasRowsLikeIt = (line: Heading): boolean =>
-    lines.filter(({ delimiter, cells }) => delimiter === line.delimiter && cells.length === line.cells.length)
-      .length > 1;
-  const header =
-    lines.filter(hasRowsLikeIt).find(isHalfKnown) ?? lines.find(hasRowsLikeIt) ?? lines.find(isHalfKnown);
+  const isLikeMostRows = ({ delimiter, cells }: Heading): boolean => {
+    const alike = lines.filter((line) => line.delimiter === delimiter && line.cells.length === cells.length);
+    return alike.length > Math.max(1, Math.min(head.length, SAMPLE_SIZE) / 2);
+  };
+  const possible = lines.filter(({ cells }) => cells.every((cell) => LIKE_A_HEADING.test(cell.trim())));
+  const header = possible.find(isHalfKnown) ?? possible.slice(0, 1).find(isLikeMostRows);
   if (!header) return undefined;
   const { hasHost, hasRack } = examineHeader(header.cells, settings);
   const advice = [

@@ -53,7 +53,8 @@ export const reader: Reader = {
 };
 
 function nodeOf(line: string): { host: string; address?: string; name?: string } {
-  // Hadoop always prints a port, and may print it straight after an IPv6 address.
+  // Hadoop always prints a port, and may print it straight after an IPv6 address. 12:30:45 is neither.
   const [, host = "", port, name = ""] = NODE.exec(line) ?? [];
-  return { host, address: port ? hostKey(host) : interfaceKey(host), name: hostKey(name) };
+  const address = port && !/^[\d:]+$/.test(host) ? hostKey(host) : interfaceKey(host);
+  return { host, address, name: hostKey(name) };
 }

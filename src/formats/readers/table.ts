@@ -4,7 +4,7 @@ import { MapError, quote } from "../../topology/map-error.ts";
 import { isLikeAnAddress } from "../../topology/mistyped.ts";
 import { isFault, type Place } from "../../topology/place.ts";
 import { entryKey, isSubnet } from "../../topology/subnets.ts";
-import { isNetworkAddress, javaSpelling, placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
+import { isMeantAsSubnet, javaSpelling, placeOf, unquoted, withoutTrailingComment } from "../entry.ts";
 import { mergeConflict } from "../map-text.ts";
 import type { RackTemplate } from "../rack-template.ts";
 import type { Reader } from "../reader.ts";
@@ -113,11 +113,11 @@ function readEntry(line: string, number: number, { builder, hasPairs, template }
   const entry = withoutTrailingComment(line).trim();
   const { hosts, rack } = columnsOf(entry);
   const isSplit = isLikeAnAddress(entry) && (DETACHED_MASK.test(entry) || NETWORK_AND_LENGTH.test(entry));
-  if (isSplit || (hosts.length === 2 && hosts.some(isNetworkAddress))) {
+  if (isSplit || (hosts.length === 2 && hosts.some(isMeantAsSubnet))) {
     const cause = `${quote(entry)} is not a subnet and its rack, such as "10.1.2.0/24 /rack1"`;
     throw new MapError(`line ${number}: ${cause}, so the hosts that it covers could get a wrong rack`);
   }
-  if (hosts.length === 1 && lacksRack(hosts[0], rack, hasPairs) && !isNetworkAddress(hosts[0])) {
+  if (hosts.length === 1 && lacksRack(hosts[0], rack, hasPairs) && !isMeantAsSubnet(hosts[0])) {
     const fault = `the rack is missing; if ${quote(rack)} is the rack, give it a leading slash`;
     addPair([hosts[0], rack], { fault }, number, builder);
     return;

@@ -2,9 +2,9 @@
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
-import { coversManyHosts, isLikeAnAddress } from "../../topology/mistyped.ts";
+import { isLikeAnAddress } from "../../topology/mistyped.ts";
 import type { Place } from "../../topology/place.ts";
-import { isNetworkAddress, placeOf } from "../entry.ts";
+import { isMeantAsSubnet, placeOf } from "../entry.ts";
 import type { Columns } from "./columns.ts";
 
 const DASHES = /^[-–—]*$/;
@@ -80,12 +80,6 @@ function addressesIn(cell: string): string[] {
   if (!/[\s,;]/.test(cell) || /\s\/\d|\d\s+(?:[-–~]\s*\d|255\.)/.test(cell)) return [cell];
   const words = cell.split(/[\s,;]+/);
   return words.some(interfaceKey) ? words.filter((word) => /[.:]/.test(word)) : [cell];
-}
-
-/** A subnet, or a mistyped one, as opposed to an interface's address with its mask. */
-function isMeantAsSubnet(text: string): boolean {
-  if (!isLikeAnAddress(text)) return false;
-  return interfaceKey(text) === undefined ? coversManyHosts(text) : isNetworkAddress(text);
 }
 
 function keyOf(host: string, isName: boolean): string | undefined {

@@ -1,0 +1,174 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { readMap } from "../../src/formats/read-map.ts";
+import { answers, bytes, failed, problems, read, SEEDED } from "./formats-support.ts";
+
+describe("NetBox's export", () => {
+  // Name, tenant, site, location, rack, address, the two positions and the IPv4 address, from its translations.
+  test.each([
+    "Jméno,Tenant,Lokalita,Lokace,Stojan,IP adresa,Pozice (pole pro zařízení),Pozice,IPv4 Adresa",
+    "Navn,Lejer,Område,Beliggenhed,Rack,IP adresse,Position (enhedsplads),Position,IPv4-adresse",
+    "Name,Mandant,Standort,Lokation,Rack,IP-Adresse,Position (Geräteschacht),Position,IPv4-Adresse",
+    "Nombre,Inquilino,Sitio,Ubicación,Rack,Dirección IP,Posición (bahía de dispositivos),Posición,Dirección IPv4",
+    "Nom,Entité,Site,Emplacement,Baie,Adresse IP,Position (baie de l'appareil),Position,Adresse IPv4",
+    "Nome,Tenant,Sito,Locazione,cremagliera,Indirizzo IP,Posizione (vano dispositivo),Posizione,Indirizzo IPv4",
+    "名前,テナント,サイト,ロケーション,ラック,IP アドレス,位置 (デバイスベイ),ポジション,IPv4 アドレス",
+    "이름,테넌트,사이트,구역,랙,IP 주소,위치 (장비 베이),위치,IPv4 주소",
+    "Nosaukums,Īrnieks,Vieta,Telpa,Statne,IP adrese,Pozīcija (iekārtas nodalījums),Pozīcija,IPv4 Adrese",
+    "Naam,Tenant,Site,Locatie,Rek,IP-adres,Positie (apparaatvak),Positie,IPv4-adres",
+    "Nazwa,Najemca,Placówka,Lokalizacja,Szafa,Adres IP,Pozycja (gniazdo urządzenia),Pozycja,Adres IPv4",
+    "Nome,Inquilino,Site,Local,Rack,Endereço IP,Posição (Baia de Dispositivo),Posição,Endereço IPv4",
+    "Имя,Собственник,Площадка,Локация,Стойка,IP-адрес,Положение (отсек для устройств),Позиция,Адрес IPv4",
+    "İsim,Kiracı,Site,Konum,Kabin,IP Adresi,Konum (Aygıt Yuvası),Pozisyon,IPv4 Adresi",
+    "Назва,Орендар,Тех. майданчик,Розташування,Стійка,IP-адреса,Позиція (відсік пристрою),Позиція,Адреса IPv4",
+    "名称,租户,站点,位置,机柜,IP地址,位置(设备托架),位置,IPv4 地址",
+  ])("is read under %s", async (header) => {
+    const text = `${header}\ndn1,acme,north,hall,R01,2001:db8::1/64,bay,7,10.1.0.1/24`;
+    const rack = "/north/hall/R01";
+    expect(await answers(text)).toEqual({ dn1: rack, "2001:db8::1": rack, "10.1.0.1": rack });
+    expect(await answers(text.toUpperCase())).toHaveProperty("dn1", rack.toUpperCase());
+    expect(await answers(text, { rackPath: "/{site}/{rack}" })).toHaveProperty("dn1", "/north/R01");
+  });
+
+  test.each([
+    ["名称,站点,机柜,位置\ndn1,north,R01,7", { dn1: "/north/R01" }],
+    ["İsim,Site,Kabin,Konum (Aygıt Yuvası)\ndn1,north,R01,7", { dn1: "/north/R01" }],
+    ["Host,Local,Rack\ndn1,yes,R01", { dn1: "/R01" }],
+    ["Name,Rack\nstack1:2,R02\nzk1:2181,R01\n1154,R03", { zk1: "/R01", 1154: "/R03" }],
+  ])("reads %j", async (text, expected) => {
+    expect(await answers(text)).toEqual(expected);
+  });
+});
+
+describe("Nautobot's export", () => {
+  test("has lookups for headings, and marks for empty cells", async () => {
+    const text = [
+      "# nautobot_import_version=3; model=dcim.device",
+      "name,display,status__name,location__name,rack__name,primary_ip4__parent__namespace__name,primary_ip4__host",
+      "dn1,dn1,Active,north,R01,Global,10.1.0.1",
+      "dn2,dn2,Active,south,R01,NoObject,NoObject",
+      "dn3,dn3,Active,north,NoObject,Global,10.1.0.3",
+      "NULL,unnamed,Active,north,R01,NoObject,NoObject",
+    ].join("\n");
+    const racks = {
+      dn1: "/north/R01",
+      "10.1.0.1": "/north/R01",
+      dn2: "/south/R01",
+      dn3: null,
+      "10.1.0.3": null,
+    };
+    expect(await answers(text)).toEqual(racks);
+    expect(await answers(text, { rackPath: "/{location}/{rack__name}" })).toEqual(racks);
+  });
+
+  test("starts each rack with the topmost location, and tells rack groups apart", async () => {
+    const header =
+      "name,location__name,location__parent__name,location__parent__parent__name,rack__name,rack__rack_group__name";
+    const rows =
+      "dn1,hall,north,NoObject,R01,NoObject\ndn2,north,NoObject,NoObject,R01,cage\ndn3,hall,b,south,R01,NULL";
+    expect(await answers(`${header}\n${rows}`)).toEqual({
+      dn1: "/north/hall/-/-/R01",
+      dn2: "/north/-/-/cage/R01",
+      dn3: "/south/b/hall/-/R01",
+    });
+  });
+});
+
+describe("columns", () => {
+  const chinese = "设备名,所在机柜,IP,管理地址\ndn1,A01,10.1.0.1,10.2.0.1/24";
+
+  test("HOST_COLUMNS names all the columns that hold hosts", async () => {
+    const options = { rackPath: "/{所在机柜}", hostColumns: ["设备名", "管理地址"] };
+    expect(await answers(chinese, options)).toEqual({ dn1: "/A01", "10.2.0.1": "/A01" });
+    expect(await answers("name,Asset,rack\nAda,dn1,r1", { hostColumns: ["asset"] })).toEqual({ dn1: "/r1" });
+  });
+
+  test.each([
+    [chinese, {}, /"设备名", "所在机柜", "IP", "管理地址" \(line 1\); name that of the rack with RACK_PATH/],
+    [
+      "Title\nAsset;Rack\ndn1;r1",
+      {},
+      /"Asset", "Rack" \(line 2\); name those of the hosts with HOST_COLUMNS$/,
+    ],
+    ["Asset,Rack\ndn1,r1", { format: "csv" }, /"Asset", "Rack".*HOST_COLUMNS/],
+    [
+      "host,rack\ndn1,r1",
+      { hostColumns: ["hots"] },
+      /HOST_COLUMNS needs a column "hots", and the columns are "host"/,
+    ],
+    [
+      "hostname,rack,rack_str\ndn1,,R7",
+      {},
+      /no row has a rack in "rack"; the columns are .*"rack_str".*RACK_PATH/,
+    ],
+  ])("a refusal of %j lists them, and names the setting", async (text, options, message) => {
+    await expect(read(text, options)).rejects.toThrow(message);
+  });
+
+  test("the reader says what it used each for", async () => {
+    const { columns } = await readMap([
+      bytes("Name,Status,Standort,Lokation,Rack,IP-Adresse,CIDR\ndn1,,a,b,c,,"),
+    ]);
+    expect(columns).toEqual({
+      host: ["Name"],
+      address: ["IP-Adresse"],
+      subnet: ["CIDR"],
+      site: ["Standort", "Lokation"],
+      rack: ["Rack"],
+      ignored: ["Status"],
+    });
+  });
+
+  test("a site under another name is used or warned of", async () => {
+    expect(await answers("host,Site Code,rack\ndn1,ams,r1")).toEqual({ dn1: "/ams/r1" });
+    expect(await answers("host,Site,Site ID,rack\ndn1,ams,7,r1")).toEqual({ dn1: "/ams/r1" });
+    expect(await problems("host,Data Hall,rack\ndn1,h1,r1")).toEqual([
+      expect.stringMatching(/Data Hall.*RACK_PATH/),
+    ]);
+  });
+});
+
+describe("a row for each interface", () => {
+  const inEveryOrder = (header, rows, expected) =>
+    fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray(rows, { minLength: rows.length }), async (shuffled) => {
+        expect(await answers([header, ...shuffled].join("\n"))).toEqual(expected);
+      }),
+      { ...SEEDED, numRuns: 60 },
+    );
+
+  test("gives each address its machine's rack", () =>
+    inEveryOrder(
+      "name,rack,ip",
+      ["dn1,r1,10.1.0.1", "dn1,,10.9.0.1", "dn1,,10.8.0.1", "dn2,r2,", "dn2,,10.1.0.2"],
+      {
+        dn1: "/r1",
+        "10.1.0.1": "/r1",
+        "10.9.0.1": "/r1",
+        "10.8.0.1": "/r1",
+        dn2: "/r2",
+        "10.1.0.2": "/r2",
+      },
+    ));
+
+  test("gives no rack from a namesake at another site", () =>
+    inEveryOrder(
+      "name,site,rack,ip",
+      ["dn1,a,r1,10.1.0.1", "dn1,b,,10.9.0.1", "dn2,a,r2,", "dn2,b,,10.9.0.2"],
+      {
+        dn1: "/a/r1",
+        "10.1.0.1": "/a/r1",
+        "10.9.0.1": null,
+        dn2: "/a/r2",
+        "10.9.0.2": null,
+      },
+    ));
+
+  test("fails an address whose name is in two racks", () =>
+    inEveryOrder("name,rack,ip", ["dn1,r1,10.1.0.1", "dn1,r2,10.2.0.1", "dn1,,10.9.0.1"], {
+      dn1: failed("\\d"),
+      "10.1.0.1": "/r1",
+      "10.2.0.1": "/r2",
+      "10.9.0.1": failed("\\d"),
+    }));
+});
