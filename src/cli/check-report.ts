@@ -128,7 +128,7 @@ function summaryOf(result: CheckResult): string {
   const { clusters, down } = result;
   const event = down.length > 0 ? `work without ${someOf(down)}` : "outlive the loss of any one domain";
   const passed = clusters.filter(({ verdict }) => verdict === "ok").length;
-  return `${VERDICT_WORDS[verdictOf(result)]}: ${passed} of ${count(clusters.length, "cluster")} are sure to ${event}`;
+  return `${VERDICT_WORDS[verdictOf(result)]}: ${passed} of ${count(clusters.length, "cluster")} would surely ${event}`;
 }
 
 function whatWasChecked(cluster: ClusterResult, down: readonly string[]): string {

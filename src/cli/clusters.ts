@@ -52,6 +52,7 @@ export async function checkCluster(rule: ClusterRule, question: ClusterQuestion)
   const check = new Check(outage ? "outage" : "any-domain", exampleLimit);
   const judge = (group: ReportedGroup): void => {
     const spread = check.add(group);
+    outage?.observe(spread);
     onSpread?.(spread);
   };
   if ("listed" in members) {

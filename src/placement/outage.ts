@@ -1,6 +1,7 @@
 import { isAddress } from "../topology/host-key.ts";
 import { enclosingKeys, matchesNothing, namedDomainKey } from "./domains.ts";
 import type { Host, HostTable, Location, LocationOf } from "./hosts.ts";
+import { type Spread, spareOf } from "./spread.ts";
 
 interface DownHost extends Location {
   readonly name: string;
@@ -13,6 +14,8 @@ export class Outage {
   readonly #hosts: readonly DownHost[];
   readonly #machines: ReadonlySet<string>;
   readonly #isRackDown = new Map<string, boolean>();
+  /** Members that are up, in groups so tight that one of the down hosts more could stop them. */
+  readonly #critical = new Set<Host>();
 
   /** The names that `locationOf` must be able to answer for. */
   static hostNames(names: readonly string[]): string[] {
@@ -29,14 +32,19 @@ export class Outage {
   }
 
   covers(location: Location): boolean {
-    if (location.rack === null) return false;
     const { rack } = location;
-    if (!this.#isRackDown.has(rack))
-      this.#isRackDown.set(
-        rack,
-        enclosingKeys(rack).some((key) => this.#domainKeys.has(key)),
-      );
-    return this.#isRackDown.get(rack) || this.#machines.has(machineInRack(location));
+    if (rack === null) return false;
+    const isRackDown =
+      this.#isRackDown.get(rack) ?? enclosingKeys(rack).some((key) => this.#domainKeys.has(key));
+    this.#isRackDown.set(rack, isRackDown);
+    return isRackDown || (this.#machines.size > 0 && this.#machines.has(machineInRack(location)));
+  }
+
+  /** Call it with each group that is judged, before `problemWith`. */
+  observe(spread: Spread): void {
+    const spare = spareOf(spread);
+    if (spare < 0 || spare >= this.#hosts.length) return;
+    for (const host of spread.group.members) if (host.domain) this.#critical.add(host);
   }
 
   /**
@@ -47,35 +55,30 @@ export class Outage {
     clusters: readonly HostTable[],
     mapRacks: () => Promise<readonly string[]>,
   ): Promise<string | undefined> {
-    const hosts = new Set(this.#hosts.map(({ name }) => name));
-    const memberRacks = clusters.flatMap((table) =>
-      table.hosts.flatMap(({ location }) => location?.rack ?? []),
-    );
+    const members = clusters.flatMap(({ hosts }) => hosts.flatMap(({ location }) => location ?? []));
+    const hostNames = new Set(this.#hosts.map(({ name }) => name));
     const others = notDomainsOf(
-      memberRacks,
-      this.#names.filter((name) => !hosts.has(name)),
+      members.flatMap(({ rack }) => rack ?? []),
+      this.#names.filter((name) => !hostNames.has(name)),
     );
     const racks = others.length > 0 ? await mapRacks() : [];
     const [unmatched] = notDomainsOf(racks, others);
-    if (unmatched !== undefined) return matchesNothing(unmatched, racks);
-    return clusters.map((table) => this.#whyAmbiguous(table.hosts)).find((why) => why !== undefined);
+    return unmatched === undefined ? this.#whyAmbiguous(members) : matchesNothing(unmatched, racks);
   }
 
   /**
-   * A down host may be one of these members under a name that the map does not pair with it: dn1 and
-   * 10.0.0.1 in one rack, say. Taking that member to be up could be a false pass.
+   * A down host that is in no cluster may be a member under a name that the map does not pair with it: dn1
+   * and 10.0.0.1 in one rack, say. Where that member is critical, taking it to be up could be a false pass.
    */
-  #whyAmbiguous(members: readonly Host[]): string | undefined {
-    const memberMachines = new Set(members.map(({ location }) => location && machineInRack(location)));
-    const downKinds = new Set(this.#hosts.map(kindInRack));
-    const strangers = new Map(
-      this.#hosts.filter((host) => !memberMachines.has(machineInRack(host))).map((host) => [host.rack, host]),
-    );
-    for (const { name, location, domain } of members) {
-      const stranger = location && domain && strangers.get(location.rack);
-      if (!stranger || downKinds.has(kindInRack(location))) continue;
-      const other = isAddress(location.machine) ? "address" : "name";
-      return `the map does not say whether ${stranger.name} is ${name}, which is in the same rack; give its ${other} as well`;
+  #whyAmbiguous(members: readonly Location[]): string | undefined {
+    const memberMachines = new Set(members.map(machineInRack));
+    const outsiders = this.#hosts.filter((host) => !memberMachines.has(machineInRack(host)));
+    const outsiderByRack = new Map(outsiders.map((host) => [host.rack, host]));
+    const spellingsGiven = new Set(this.#hosts.map(spellingInRack));
+    for (const { name, location } of this.#critical) {
+      const outsider = location && outsiderByRack.get(location.rack);
+      if (!outsider || spellingsGiven.has(spellingInRack(location))) continue;
+      return `${outsider.name} is in no cluster, unless it is ${name} in the same rack; pair its name and address in the map, or give both`;
     }
     return undefined;
   }
@@ -91,6 +94,6 @@ function machineInRack({ rack, machine }: Location): string {
   return `${rack} ${isAddress(machine) ? machine : machine.split(".", 1)[0]}`;
 }
 
-function kindInRack({ rack, machine }: Location): string {
+function spellingInRack({ rack, machine }: Location): string {
   return `${rack} ${isAddress(machine) ? "address" : "name"}`;
 }

@@ -36,13 +36,12 @@ export async function judgeBlocks(
   const table = new HostTable(typeof level === "number" ? level : (parseLevel(level) as Level), outage);
   const hostsByBlock = blocks.map(({ hosts }) => hosts.map((host) => table.add(parseHost(host).name)));
   table.locate(locationOf);
-  const problem = await outage?.problemWith([table], mapRacks);
-  if (problem) throw new MessageError(`down: ${problem}`);
 
-  return blocks.map((block, index) => {
+  const verdicts = blocks.map((block, index) => {
     const hosts = hostsByBlock[index] as Host[];
     const group = groupFor(block, hosts, table);
     const spread = spreadOf(group);
+    outage?.observe(spread);
     const unknown = group.members.filter((host) => !isKnown(host)).map(({ name }) => name);
     const verdict: BlockVerdict = { name: block.name, ...judge(policy, spread, clusterRacks), unknown };
     if (outage) verdict.ok = outcomeOf(spread) === "works";
@@ -50,6 +49,9 @@ export async function judgeBlocks(
     if (locate) verdict.locations = hosts.flatMap(({ location }) => location ?? []);
     return verdict;
   });
+  const problem = await outage?.problemWith([table], mapRacks);
+  if (problem) throw new MessageError(`down: ${problem}`);
+  return verdicts;
 }
 
 function groupFor(block: BlockRequest, hosts: readonly Host[], table: HostTable): Group {

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
 import { fsckReport } from "./fsck-report.ts";
 
-const HADOOP_2 = readFileSync(new URL("../fixtures/fsck/hadoop-2.7.3.txt", import.meta.url), "utf8");
+const fixture = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
+const HADOOP_2 = fixture("fsck/hadoop-2.7.3.txt");
 const folder = scratch();
 const map = folder.file(
   "map",
@@ -68,6 +69,74 @@ test("a NameNode that knows one rack does not excuse blocks when there are more"
   );
   expect(await auditJson(report)).toMatchObject({ ok: false, clusterRacks: 2, atFault: { blocks: 1 } });
   expect(await auditJson(report, "--racks", "1")).toMatchObject({ ok: true, excused: 1 });
+});
+
+test("a report that says one rack excuses blocks only if the map has one, or --racks says so", async () => {
+  const report = reportOf([[1, 2]], 1);
+  expect(await audit(report)).toMatchObject({ code: 1, stdout: expect.stringContaining("give --racks 1") });
+  const excused = { code: 0, stdout: expect.stringContaining("1 block excused") };
+  expect(await audit(report, "--racks", "1")).toMatchObject(excused);
+  expect(await audit(report, "--map", folder.file("one", "192.0.2.0/24 /r1\n"))).toMatchObject(excused);
+});
+
+test("at the site level, a block needs two sites", async () => {
+  const sites = folder.file("sites", "192.0.2.1 /a/r1\n192.0.2.2 /a/r2\n192.0.2.3 /b/r1\n");
+  const report = reportOf([
+    [1, 2],
+    [1, 3],
+  ]);
+  expect((await auditJson(report, "--map", sites, "--level", "site")).faults).toMatchObject([
+    { racks: ["/a"] },
+  ]);
+});
+
+describe.concurrent("a real NameNode's report", () => {
+  const nodes = folder.file("nodes", "127.0.0.2 /r1\n127.0.0.3 /r1\n127.0.0.4 /r2\n127.0.0.5 /r3\n");
+  const violation =
+    "Block should be additionally replicated on 1 more rack(s). Total number of racks in the cluster: 2";
+
+  test.each([
+    ["of a replica in maintenance", fixture("fsck/maintenance.txt"), 2, /-maintenance/],
+    ["of an open file", fixture("fsck/open-file.txt"), 0, /^OK/m],
+    ["with a rack decommissioned", fixture("fsck/decommissioned-rack.txt"), 1, /give --racks 2/],
+    [
+      "that shows a rack to be decommissioned",
+      `${violation}\n${fixture("fsck/decommissioned-rack.txt")}`,
+      0,
+      /^OK/m,
+    ],
+    ["that was wrapped", fixture("fsck/wrapped.txt"), 2, /line 2: the line is wrapped/],
+  ])("%s", async (_, report, code, output) => {
+    const result = await audit(report, "--map", nodes);
+    expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(output)]);
+  });
+});
+
+describe.concurrent("Kafka, with brokers 3 and 4 in one rack", () => {
+  const racks = folder.file("kafka", "127.0.1.1 /r1\n127.0.1.2 /r2\n127.0.1.3 /r3\n127.0.1.4 /r3\n");
+  const options = ["--map", racks, "--brokers", folder.file("brokers", fixture("kafka/brokers.txt"))];
+
+  test("a partition fails if a rack's loss would stop its writes", async () => {
+    const { faults, rackLoss } = await auditJson(fixture("kafka/topics.txt"), ...options);
+    expect(faults.filter(({ topic }) => topic === "orders").map(({ partition }) => partition)).toEqual([
+      "1",
+      "2",
+      "4",
+    ]);
+    expect(rackLoss[0]).toEqual({ rack: "/r3", partitions: 7, topics: 4, dataLost: 4 });
+  });
+
+  test.each([
+    [[1, 2, 3], [], 0],
+    [[3, 4], [], 1],
+    [[1, 2, 5], [], 1],
+    [[1, 3, 4], [], 2],
+    [[1, 3, 4], ["--min-isr", "1"], 0],
+    [[1, 3, 4], ["--min-isr", "2"], 1],
+  ])("a plan for brokers %j, with %j, exits %i", async (replicas, args, code) => {
+    const plan = JSON.stringify({ version: 1, partitions: [{ topic: "t", partition: 0, replicas }] });
+    expect((await audit(plan, ...options, ...args)).code).toBe(code);
+  });
 });
 
 test("an unknown host, or a missing block, fails", async () => {

@@ -3,11 +3,11 @@ import { ERASURE_CODING, erasureCoded, type Layout } from "../groups.ts";
 
 const FILE =
   /^(\/.*) \d+ bytes, (?:replicated: replication=(\d+), |erasure-coded: policy=(\S+), )?(\d+) block\(s\)(?::|, OPENFORWRITE:)/s;
-const BLOCK_NAME = /^\d+\. \S*?(blk_-?\d{1,19}(?:_\d{1,19})?)(?![\d_])/;
+const BLOCK_NAME = /^\d+\. [^ ]*?(blk_-?\d{1,19}(?:_\d{1,19})?)(?![\d_])/;
 const BLOCK_DETAILS = /^ len=(\d{1,19})( MISSING!)?(?: (\w*)repl=(\d+))? *(?:\[(.*)\])?$/;
 /** With -locations, and with -racks. Either may start with an internal block's id and end with a state. */
 const REPLICA =
-  /^(?:blk_-(\d{4,19}):)?(?:DatanodeInfoWithStorage\[([^\s,/]+):\d+,\S*\]|(?:\S*\/)?([^\s,/]+):\d+)(?:\(ud=[^()]*\))?(?:\(([A-Z_ ]+)\))?$/;
+  /^(?:blk_-(\d{4,19}):)?(?:DatanodeInfoWithStorage\[([^\s,/]{1,255}):\d+,[^ ]*\]|(?:\S*\/)?([^\s,/]{1,255}):\d+)(?:\(ud=[^()]*\))?(?:\(([A-Z_ ]+)\))?$/;
 
 /** What a file's line says, apart from its path and size. */
 export interface FileDetails {

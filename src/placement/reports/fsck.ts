@@ -157,7 +157,7 @@ class FsckReader implements ReportReader {
       throw new ReportError(
         this.#file !== undefined || this.#blocksCounted !== undefined
           ? "the report is cut off: it lacks fsck's closing lines"
-          : `this is not a report as fsck writes it, in UTF-8 and with nothing before its lines; ${HOW}`,
+          : `this is not a report as fsck writes it, in UTF-8 and with nothing before its lines; ${HOW} (for Kafka, give the brokers too)`,
       );
     }
     if (this.#blocksRead !== this.#blocksCounted) {

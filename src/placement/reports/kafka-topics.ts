@@ -18,7 +18,7 @@ const MAX_PLAN_BYTES = 64 * MIB;
 const TOPIC =
   /^Topic:\s*(\S+)\s+(?:TopicId:\s*\S+\s+)?PartitionCount:\s*(\d+)\s+ReplicationFactor:\s*\d+\s+Configs:(.*)$/;
 const PARTITION =
-  /^Topic:\s*(\S+)\s+(?:TopicId:\s*\S+\s+)?Partition:\s*(\d+)\s+Leader:\s*(none|-?\d+)\s+Replicas:\s*(\d+(?:,\d+)*)\s+Isr:(?:\s*(\d+(?:,\d+)*))?(\s.*)?$/;
+  /^Topic:\s*(\S+)\s+(?:TopicId:\s*\S+\s+)?Partition:\s*(\d+)\s+Leader:\s*(none|-?\d+)\s+Replicas:\s*(\d+(?:,\d+)*)\s+Isr:(?:\s*(\d+(?:,\d+)*))?(\s+[A-Z].*)?$/;
 const MIN_ISR = /(?:^|[\s,])min\.insync\.replicas=(\d+)/;
 const LEAVING = /\sRemoving Replicas:\s*(\d+(?:,\d+)*)/;
 const FIELD_NAME = /\b\w+:/g;
@@ -127,8 +127,8 @@ class TopicsReader implements ReportReader {
 
     const replicas = brokersIn(replicaList);
     if (!this.#options.inSyncOnly) {
-      const leaving = brokersIn(LEAVING.exec(rest)?.[1]);
-      const staying = replicas.filter((id) => !leaving.includes(id));
+      const leaving = new Set(brokersIn(LEAVING.exec(rest)?.[1]));
+      const staying = replicas.filter((id) => !leaving.has(id));
       return this.#groupOf(topic, number, staying, staying.length, topic.minIsr);
     }
     // A broker that is down is missing from the list of brokers, and is no cause for alarm if it is not in sync.

@@ -1,0 +1,278 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import sax from "sax";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { RackmapClient } from "../../src/client/index.ts";
+import { COMMAND, rackmap, run, scratch } from "../support/cli.ts";
+import { codeBlocks } from "../support/markdown.ts";
+import { startMapServer, TOKENS } from "../support/service.ts";
+import { startWorker } from "../support/worker.ts";
+import { fsckReport } from "./fsck-report.ts";
+
+// Brokers 3 and 4 share a rack, which is spelled in two ways.
+const MAP = `host,ip,site,rack
+zk1,127.0.1.1,dc1,r1
+zk2,127.0.1.2,dc1,r7
+zk3,127.0.1.3,dc2,r1
+web1,127.0.1.4,DC2,r01
+web2,127.0.1.5,dc1,r1
+web3,127.0.1.6,dc1,r2
+spare,,dc1,r1
+idle,127.0.1.9,dc3,r1
+panel,,dc1,r1
+panel,,dc1,r2
+`;
+const folder = scratch();
+cpSync(join(import.meta.dirname, "../fixtures/kafka"), join(folder.path, "reports"), { recursive: true });
+const map = folder.file("map.csv", MAP);
+const blocks = [
+  [1, 5, 2],
+  [3, 4],
+  [2, 6],
+].map((nodes) => nodes.map((node) => `127.0.1.${node}`));
+folder.file("reports/fsck.txt", [...fsckReport(blocks, { racks: 4 })].join(""));
+const rules = folder.file("rules.yaml", codeBlocks("docs/checks.md", "yaml")[0]);
+const rulesOf = (cluster) => folder.file(`${crypto.randomUUID()}.yaml`, `clusters:\n  one: ${cluster}\n`);
+const local = (args, options) => rackmap([...args, "--map", map], options);
+
+let source, worker, client;
+beforeAll(async () => {
+  source = await startMapServer(MAP);
+  worker = await startWorker(source.settings);
+  client = new RackmapClient({ url: worker.url, token: TOKENS.READ_TOKEN, format: "writable" });
+});
+afterAll(() => Promise.all([worker.close(), source.close(), folder.remove()]));
+const remote = (args, url = worker.url) =>
+  rackmap([...args, "--url", url], { env: { RACKMAP_TOKEN: TOKENS.READ_TOKEN } });
+
+describe.concurrent.each([
+  ["a service", remote],
+  ["a file", local],
+])("with %s", (_, ask) => {
+  test("check gives the verdict that the manual shows", async () => {
+    expect(await ask(["check", rules])).toMatchObject({
+      code: 1,
+      stdout: codeBlocks("docs/checks.md", "text")[0],
+    });
+  });
+
+  test.each([
+    ["/dc1/r7", 0, /^OK: 4 of 4/m],
+    ["dc3", 0, /^OK/m],
+    ["zk1,zk2", 1, /quorum stops.*data is lost for 2 partitions in 2 topics: clicks-0, handplaced-0/s],
+    ["/dc1/r8", 2, /"\/dc1\/r8" matches nothing in the map/],
+  ])("check --down %s exits %i", async (down, code, output) => {
+    const result = await ask(["check", rules, "--down", down]);
+    expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(output)]);
+  });
+
+  test("hosts lists each machine of a domain once, and says if the list may lack some", async () => {
+    expect(await ask(["hosts", "dc2/r1"])).toEqual({
+      code: 3,
+      stdout: "zk3\nweb1\n",
+      stderr: expect.stringContaining("faulty entries: panel"),
+    });
+  });
+
+  test("resolve prints the racks that it has when a host fails", async () => {
+    expect(await ask(["resolve", "zk1", "panel", "zk2"])).toEqual({
+      code: 3,
+      stdout: "zk1\t/dc1/r1\nzk2\t/dc1/r7\n",
+      stderr: expect.stringContaining('no answer for "panel"'),
+    });
+  });
+});
+
+describe.concurrent("with a file", () => {
+  test.each([
+    ["--quorum zk1:2181,zk2:2181,zk3:2181/hbase", 0],
+    ["--quorum zk1:2181,zk2:2181,zk3:2181 --level site", 1],
+    ["--quorum zk1:1,127.0.1.1:2,zk1:3,zk2:1,zk3:1", 1],
+    ["zk3;web1", 1],
+    ["zk1 panel", 3],
+    ["zk1 zk3 --level room", 2],
+    ["zk1 zk3 --map-format json", 2],
+  ])("spread %s exits %i", async (args, code) => {
+    expect((await local(["spread", ...args.split(" ")])).code).toBe(code);
+  });
+
+  test("waves leaves out the rack that is unsafe alone, and says why", async () => {
+    const { code, stdout, stderr } = await local(["waves", rules, "--json"]);
+    expect([code, JSON.parse(stdout)]).toEqual([
+      1,
+      { waves: [["/dc1/r1"], ["/dc1/r2"], ["/dc1/r7"]], unsafe: ["/dc2/r1"] },
+    ]);
+    expect(stderr).toMatch(/kafka: Without \/dc2\/r1: data is lost/);
+    const pool = rulesOf("{ hosts: [zk1, zk2, zk3, idle], needed: 1 }");
+    expect(await local(["waves", pool, "--level", "site"])).toMatchObject({
+      code: 0,
+      stdout: "/dc1,/dc2\n/dc3\n",
+    });
+  });
+
+  test("--down counts only the replicas that are in sync, and names what is down already", async () => {
+    const degraded = rulesOf(
+      "{ topics: reports/topics-brokers-3-4-down.txt, brokers: reports/brokers-3-4-down.txt }",
+    );
+    const { code, stdout } = await local(["check", degraded, "--down", "zk2", "--json"]);
+    expect([code, JSON.parse(stdout).clusters[0]]).toMatchObject([
+      1,
+      {
+        unknown: [],
+        findings: [
+          {
+            when: "already",
+            harm: "data-lost",
+            names: ["clicks-2", "scratch-0", "scratch-1", "handplaced-1"],
+          },
+          { when: "already", harm: "stopped", names: ["orders-2"] },
+          { when: "outage", harm: "data-lost", names: ["clicks-1", "orders-1", "orders-4"] },
+          { when: "outage", harm: "stopped", names: ["orders-0", "orders-3", "orders-5"] },
+        ],
+      },
+    ]);
+  });
+
+  test("a down host that the map does not pair with a critical member's address gives no verdict", async () => {
+    const unpaired = folder.file("unpaired", "dn1 /r1\n10.0.0.1 /r1\n10.0.0.2 /r2\n");
+    const codeOf = async (needed, down) =>
+      (
+        await rackmap([
+          "check",
+          rulesOf(`{ hosts: [10.0.0.1, 10.0.0.2], needed: ${needed} }`),
+          "--map",
+          unpaired,
+          "--down",
+          down,
+        ])
+      ).code;
+    expect([await codeOf(1, "dn1"), await codeOf(2, "dn1"), await codeOf(2, "dn1,10.0.0.1")]).toEqual([
+      0, 2, 1,
+    ]);
+  });
+
+  test.each([
+    [["--down", ""], /names no domain/],
+    [["--down", "r7"], /such as \/dc1\/r7/],
+  ])("check %j is bad usage", async (args, cause) => {
+    expect(await local(["check", rules, ...args])).toEqual({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(cause),
+    });
+  });
+
+  test("users' text stays text in Markdown and in JUnit XML", async () => {
+    const name = "a|b <img> *x* @team &\u001b";
+    const hostile = folder.file(
+      "hostile.yaml",
+      `clusters: { ${JSON.stringify(name)}: { hosts: [zk1, "<b>"] }, fine: { hosts: [zk1, zk2] } }`,
+    );
+    const junit = join(folder.path, "junit.xml");
+    const { code, stdout } = await local(["check", hostile, "--markdown", "--junit", junit]);
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringContaining("| a\\|b \\<img\\> \\*x\\* @&#8203;team \\&\\u001b | FAILED |"),
+    ]);
+    expect(stdout).toContain("counted as down: \\<b\\>");
+    expect(tagsIn(junit)).toMatchObject([
+      { name: "testsuites" },
+      { name: "testsuite", attributes: { tests: "2", failures: "1", errors: "0" } },
+      { name: "testcase", attributes: { name: name.replace("\u001b", "\\u001b") } },
+      { name: "failure" },
+      { name: "testcase", attributes: { name: "fine" } },
+    ]);
+
+    expect((await local(["check", rulesOf("{ fsck: absent.txt }"), "--junit", junit])).code).toBe(2);
+    expect(tagsIn(junit).at(-1)).toMatchObject({
+      name: "error",
+      attributes: { message: expect.stringContaining("absent.txt") },
+    });
+  });
+
+  test("check reads 200,000 blocks in a 32 MB heap", async () => {
+    const input = [...fsckReport(Array(200_000).fill(["127.0.1.1", "127.0.1.5"]), { racks: 4 })].join("");
+    const args = ["--max-old-space-size=32", COMMAND, "check", rulesOf('{ fsck: "-" }'), "--map", map];
+    expect((await run(process.execPath, args, { input })).stdout).toMatch(
+      /data is lost for 200000 blocks .*, and 199990 more/,
+    );
+  });
+
+  test("a closed standard error does not turn an error into a verdict", async () => {
+    const child = spawn(process.execPath, [COMMAND, "spread", "--map", map, "zk1", "panel"]);
+    child.stderr.destroy();
+    expect(await once(child, "exit")).toEqual([3, null]);
+  });
+
+  test("an endless host list is bad input", async () => {
+    const script = `yes zk1 | "${process.execPath}" "${COMMAND}" spread --map "${map}"`;
+    expect(await run("sh", ["-c", script])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("32 MiB"),
+    });
+  });
+});
+
+function tagsIn(path) {
+  const tags = [];
+  const parser = Object.assign(sax.parser(true), { onopentag: (tag) => tags.push(tag) });
+  parser.write(readFileSync(path, "utf8")).close();
+  return tags;
+}
+
+test("a check exits 3 on a stale rack, unless that is allowed", async () => {
+  const failing = await startMapServer(MAP);
+  const stale = await startWorker({ ...failing.settings, TTL_SECONDS: "0" });
+  onTestFinished(stale.close);
+  const args = ["spread", "zk1", "zk2", "--json"];
+  expect((await remote(args, stale.url)).code).toBe(0);
+  await failing.close();
+  expect(await remote(args, stale.url)).toEqual({
+    code: 3,
+    stdout: "",
+    stderr: expect.stringContaining("--allow-stale"),
+  });
+  expect(await remote([...args, "--allow-stale"], stale.url)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('"stale":["zk1","zk2"]'),
+  });
+});
+
+describe("POST /v1/placement", () => {
+  const quorum = { name: "zk", hosts: ["zk1:2181", "zk2:2181", "zk3:2181/hbase"], needed: 2 };
+  const verdictOf = async (request) => (await client.placement({ blocks: [quorum], ...request })).blocks[0];
+
+  test("judges a quorum at any level, under any policy", async () => {
+    expect(await verdictOf({})).toMatchObject({ ok: true, up: 3, needed: 2, lostWith: [] });
+    for (const level of ["site", 1, "1"])
+      expect(await verdictOf({ level })).toMatchObject({
+        ok: false,
+        racks: ["/dc1", "/dc2"],
+        lostWith: ["/dc1"],
+      });
+    expect(await verdictOf({ blocks: [{ ...quorum, hosts: ["zk1:1", "zk1:2", "zk2:1"] }] })).toMatchObject({
+      ok: false,
+      copies: [2, 1],
+    });
+  });
+
+  test("says what works with domains or hosts down", async () => {
+    expect(await verdictOf({ down: ["/dc2", "dc3"] })).toMatchObject({
+      ok: true,
+      up: 2,
+      lostWith: ["/dc1/r1", "/dc1/r7"],
+    });
+    expect(await verdictOf({ down: ["/dc2", "127.0.1.1"] })).toMatchObject({ ok: false, up: 1 });
+    await expect(verdictOf({ down: ["/dc4"] })).rejects.toMatchObject({
+      kind: "bad-request",
+      message: expect.stringContaining("/dc4"),
+    });
+  });
+
+  test("does not pass a group that cannot be read", async () => {
+    const group = { name: "blk_1", hosts: ["zk1", "zk2", "zk3"], erasureCoding: "RS-6-3-1024k" };
+    expect((await verdictOf({ clusterRacks: 3, blocks: [group] })).ok).toBe(false);
+  });
+});

@@ -1,0 +1,183 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { Check } from "../../src/placement/check.ts";
+import { groupOf, service } from "../../src/placement/groups.ts";
+import { HostTable } from "../../src/placement/hosts.ts";
+import { Outage } from "../../src/placement/outage.ts";
+import { parseRules } from "../../src/placement/rules.ts";
+import { WavePlanner } from "../../src/placement/waves.ts";
+
+const SEEDED = { seed: 1, numRuns: 400 };
+
+// Host n is in rack n % 9, and three racks make a site. Hosts from 27 up are unknown, and every other rack is spelled twice.
+const rackOf = (host) => (host < 27 ? `/s${Math.floor((host % 9) / 3)}/r${host % 9}` : null);
+const domainOf = (host, level) => (level === "site" ? rackOf(host)?.slice(0, 3) : rackOf(host)) ?? null;
+const locationOf = (name) => {
+  const host = Number(name.slice(1));
+  const rack = name.startsWith("h") ? rackOf(host) : null;
+  return { rack: host % 2 ? rack : (rack?.replace("/s", "/S").replace("/r", "/r0") ?? null), machine: name };
+};
+const plain = (domain) => domain.toLowerCase().replace(/r0(?=\d)/, "r");
+
+const group = fc
+  .record({
+    hosts: fc.uniqueArray(fc.noBias(fc.nat(27)), { minLength: 3, maxLength: 7 }),
+    needed: fc.constantFrom(1, 1, 2, 2, 3),
+    pieces: fc.option(fc.array(fc.nat(4), { minLength: 7, maxLength: 7 }), { nil: undefined, freq: 2 }),
+  })
+  .map(({ hosts, needed, pieces }) => ({ hosts, needed, pieces: pieces?.slice(0, hosts.length) }));
+const clusters = fc.array(fc.array(group, { minLength: 1, maxLength: 4 }), { minLength: 1, maxLength: 3 });
+const levels = fc.constantFrom("rack", "rack", "site");
+
+/** The whole model: count the distinct pieces on known hosts that are not down. */
+function left({ hosts, pieces = hosts }, isDown) {
+  return new Set(pieces.filter((_, index) => rackOf(hosts[index]) && !isDown(hosts[index]))).size;
+}
+const works = (group, isDown) => left(group, isDown) >= group.needed;
+
+function run(groups, level, outage, onSpread) {
+  const table = new HostTable(level, outage);
+  const check = new Check(outage ? "outage" : "any-domain", 100);
+  for (const [index, { hosts, needed, pieces }] of groups.entries()) {
+    const members = hosts.map((host) => table.add(`h${host}`));
+    table.locate(locationOf);
+    const layout = service(hosts.length, needed, { keepsData: true });
+    const spread = check.add({
+      ...groupOf(layout, members, pieces),
+      parent: {},
+      name: String(index),
+      bytes: 0,
+    });
+    onSpread?.(spread);
+  }
+  return { findings: check.findings, domains: table.domains };
+}
+
+const named = (findings) =>
+  new Set(findings.flatMap(({ examples }) => examples.map(({ name }) => Number(name))));
+const indexesOf = (groups, test) => new Set([...groups.keys()].filter((index) => test(groups[index])));
+
+describe("beside a brute-force model", () => {
+  const groups = fc.array(group, { maxLength: 8 });
+
+  test("check names the groups that the loss of each domain stops, and those that it destroys", () => {
+    const property = fc.property(groups, levels, (groups, level) => {
+      const { findings } = run(groups, level);
+      for (const lost of new Set([...Array(9).keys()].map((host) => domainOf(host, level)))) {
+        const isDown = (host) => domainOf(host, level) === lost;
+        const found = findings.filter(({ domain }) => domain === undefined || plain(domain) === lost);
+        expect(named(found)).toEqual(indexesOf(groups, (group) => !works(group, isDown)));
+        expect(named(found.filter(({ harm }) => harm === "data-lost"))).toEqual(
+          indexesOf(groups, (group) => left(group, isDown) === 0),
+        );
+      }
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  test("check names the groups that an outage of sites, racks and hosts stops", () => {
+    const name = fc
+      .tuple(fc.noBias(fc.nat(26)), fc.nat(2))
+      .map(([host, kind]) => [`h${host}`, rackOf(host), domainOf(host, "site")][kind]);
+    const property = fc.property(
+      groups,
+      levels,
+      fc.array(name, { minLength: 1, maxLength: 4 }),
+      (groups, level, down) => {
+        const isDown = (host) =>
+          [`h${host}`, rackOf(host), domainOf(host, "site")].some((name) => down.includes(name));
+        const { findings } = run(groups, level, new Outage(down, locationOf));
+        expect(named(findings)).toEqual(indexesOf(groups, (group) => !works(group, isDown)));
+      },
+    );
+    fc.assert(property, SEEDED);
+  });
+
+  test("every wave is safe, no two could be one, and the rest are unsafe alone", () => {
+    let plansOfSeveralWaves = 0;
+    const property = fc.property(clusters, levels, (clusters, level) => {
+      const { waves, unsafe } = plan(clusters, level);
+      const isSafe = (domains) =>
+        clusters
+          .flat()
+          .every((group) => works(group, (host) => domains.map(plain).includes(domainOf(host, level))));
+      const held = new Set(
+        clusters.flat().flatMap(({ hosts }) => hosts.flatMap((host) => domainOf(host, level) ?? [])),
+      );
+      expect([...waves.flat(), ...unsafe].map(plain).sort()).toEqual([...held].sort());
+      expect(unsafe.filter((domain) => isSafe([domain]))).toEqual([]);
+      for (const [index, wave] of waves.entries()) {
+        expect(isSafe(wave)).toBe(true);
+        for (const other of waves.slice(0, index)) expect(isSafe([...wave, ...other])).toBe(false);
+      }
+      if (waves.length > 2) plansOfSeveralWaves++;
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 1000 });
+    expect(plansOfSeveralWaves).toBeGreaterThan(50);
+  });
+});
+
+function plan(clusters, level) {
+  const planner = new WavePlanner();
+  const results = clusters.map((groups) => run(groups, level, undefined, planner.addCluster()));
+  return planner.plan(
+    results.flatMap(({ domains }) => domains),
+    results.flatMap(({ findings }) => findings),
+  );
+}
+
+test("waves are few: two for pairs that first fit alone would put in four", () => {
+  const pairs = [0, 2, 4, 6].flatMap((a) =>
+    [1, 3, 5, 7].filter((b) => b !== a + 1).map((b) => ({ hosts: [a, b], needed: 1 })),
+  );
+  expect(plan([pairs], "rack").waves).toHaveLength(2);
+});
+
+describe("a rules file", () => {
+  const parse = (text) => parseRules(text, (file) => `dir/${file}`);
+
+  test("keeps names as text, follows anchors, and finds its reports beside it", () => {
+    const rules = parse(`clusters:
+  2024:
+    hosts: &hosts
+      - 010
+      - no
+      - "a, b"
+    level: 2
+  zk: &zk { quorum: *hosts, level: site }
+  kafka: { topics: t.txt, brokers: b.txt, min-isr: 2 }
+  copy: { <<: *zk, level: rack }`);
+    const listed = ["010", "no", "a", "b"].map((name) => ({ name }));
+    expect(rules).toMatchObject([
+      { name: "2024", level: 2, members: { listed, needed: 1 } },
+      { name: "zk", level: "site", members: { listed, needed: "majority" } },
+      { name: "kafka", level: "rack", members: { path: "dir/t.txt", brokers: "dir/b.txt", minIsr: 2 } },
+      { name: "copy", level: "rack", members: { listed, needed: "majority" } },
+    ]);
+  });
+
+  test.each([
+    ["", /^line 1: name at least one cluster/],
+    ["# none yet\nclusters: {}", /^line 2: name at least one cluster/],
+    ["cluster:\n  a: { hosts: a }", /^line 1: "cluster" is not one of clusters/],
+    [
+      "clusters:\n  a:\n    hosts: a\n    neded: 2",
+      /^line 4: "a": "neded" is not one of hosts, needed, level/,
+    ],
+    ["clusters:\n  a: { quorum: zk1,zk2,zk3 }", /^line 2: .*"zk2" .* in quotes/],
+    ["clusters:\n  a:\n    quorum: a\n    needed: 1", /^line 4: .*"needed" is not one of/],
+    ["clusters:\n  a:\n    hosts: a\n    needed: 0", /^line 4: .*at least 1/],
+    ["clusters:\n  a:\n    hosts: a\n    level: room", /^line 4: .*rack, site or a number/],
+    ["clusters:\n  a:\n    hosts:\n      - a\n      - b: 1", /^line 5: .*a list of hosts/],
+    ["clusters:\n  a:\n    hosts: []", /^line 3: .*names no host/],
+    ["clusters:\n  a:\n    hosts: a\n    fsck: b", /^line 4: .*not both/],
+    ["clusters:\n\n  a: { topics: t }", /^line 3: .*brokers must be/],
+    ["clusters:\n  a:\n  b: { hosts: a }", /^line 2: "a": give one of quorum, hosts, fsck, topics/],
+    ["clusters:\n  a: { hosts: a }\n  a: { hosts: b }", /^line 3: "a" is given twice/],
+    ["clusters:\n  a: { hosts: *b }", /^line 2: there is no anchor/],
+    ["clusters:\n\ta: { hosts: a }", /^line 2: Tabs/],
+    ["clusters:\n  a: { hosts: a }\n---\nclusters:", /^line 3: a second document/],
+  ])("%j is refused, naming the line", (text, message) => {
+    expect(() => parse(text)).toThrow(message);
+  });
+});
