@@ -45,7 +45,6 @@ export function warnOfUnknownAndStale(hosts: Record<"unknown" | "stale", readonl
   tellOf(hosts.unknown, "unknown");
   tellOf(hosts.stale, "stale (the source could not confirm these)");
 }
-export const tellOfDoubts = warnOfUnknownAndStale;
 
 /** Shown on a terminal only, and only once the work has taken a while. */
 export function progress(message: string): void {

@@ -83,24 +83,6 @@ export class RacksProvider {
     return map;
   }
 
-  /** Until `export` has moved to `map`. */
-  async topology() {
-    const map = await this.map();
-    const keys = (test: (place: unknown) => boolean): string[] =>
-      [...map.entries()].filter(([, place]) => test(place)).map(([key]) => key);
-    const node = (path: string) => ({
-      name: path,
-      path,
-      hostCount: 0,
-      children: [],
-      hosts: keys((place) => place === path),
-      subnets: [],
-    });
-    const tree = { ...node("/"), children: map.racks().map(node) };
-    const [unassigned, failed] = [keys((place) => place === null), keys((place) => place instanceof Object)];
-    return { complete: true, stale: false, hasErrors: map.hasErrors, tree, unassigned, failed };
-  }
-
   async mapIfListed(): Promise<RackMap | undefined> {
     const listing = await this.#source.map();
     if (listing?.isStale) {
@@ -120,5 +102,3 @@ export class RacksProvider {
     throw new CommandError(`stale: the source could not confirm ${what}; see --allow-stale`, EXIT.noAnswer);
   }
 }
-
-export { serviceClient } from "./service-source.ts";
