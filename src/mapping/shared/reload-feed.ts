@@ -27,8 +27,8 @@ export class ReloadFeed {
   #settlesAt: number | undefined;
   /** Reloads known only by id. */
   #unread = new Set<string>();
-  /** The reloads in the head that this instance last wrote. */
-  #announced = new Set<string>();
+  /** This instance's reloads whose own keys are written, and that no head has been written after. */
+  readonly #unannounced = new Set<string>();
 
   /** `onReload` is called once for each reload that another instance has made. */
   constructor(client: StoreClient, log: ReloadLog, clock: Clock, onReload: (reload: Reload) => void) {
@@ -53,11 +53,14 @@ export class ReloadFeed {
     await this.#retrying(WRITE_GAP_MS, () =>
       this.#client.put(keyOf(reload.id), encodeText("reload", reload), ttlMs),
     );
+    this.#unannounced.add(reload.id);
     await this.#retrying(HEAD_RETRY_MS, async () => {
-      if (this.#announced.has(reload.id)) return;
+      // One head serves for all the reloads that are waiting to write one.
+      if (!this.#unannounced.has(reload.id)) return;
+      const served = [...this.#unannounced];
       const head: Head = { id: reload.id, reloads: this.#log.recent() };
       await this.#client.put(KEYS.head, encodeText("head", head), ttlMs);
-      this.#announced = new Set(head.reloads.map(({ id }) => id));
+      for (const id of served) this.#unannounced.delete(id);
     });
   }
 

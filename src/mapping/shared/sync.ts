@@ -82,10 +82,11 @@ export class Sync {
     const bytes = await encodeSnapshot(snapshot, maxBytes);
     this.problem = bytes ? undefined : `the cache is too large to store (${maxBytes} bytes at most)`;
     if (!bytes) return true;
+    const isHoldOver = this.#known?.isHeld && !isHeld(cache);
     try {
       if (isHeld(cache)) await this.#client.put(KEYS.hold, bytes, HOLD_TTL_MS);
-      else if (this.#known?.isHeld) await this.#client.put(KEYS.hold, new Uint8Array(), SHORTEST_TTL_MS);
       await this.#client.put(KEYS.snapshot, bytes, this.#log.ttlMs - SNAPSHOT_MARGIN_MS);
+      if (isHoldOver) await this.#client.put(KEYS.hold, new Uint8Array(), SHORTEST_TTL_MS);
     } catch (error) {
       this.markUnsaved();
       throw error;
