@@ -2,13 +2,21 @@ import { MINUTE, SECOND } from "./fake-time.ts";
 
 const LOAD = 25 * SECOND;
 const FOLLOW = 15 * SECOND;
+const FOLLOW_RACING = 3 * MINUTE;
 
 /** What is true and what has been promised, in real time. It knows nothing of how the mapping works. */
 export class Model {
+  /**
+   * Reloads and refreshes that may have dropped something; one that was refused is taken out. `isFinal` says that
+   * it holds on its own instance, and `isStored` on every instance.
+   */
   reloads = [];
   /** Until when each was in trouble. */
   sourceTroubled = -Infinity;
   storeTroubled = -Infinity;
+  /** The latest reorganisation that an operator has tried to accept. */
+  acceptedEra = 0;
+  hasLostStoredData = false;
   #history = new Map();
 
   constructor({ lifetimes, skew, lag }) {
@@ -16,19 +24,30 @@ export class Model {
   }
 
   moved(machine, rack, at) {
-    const history = this.#history.get(machine) ?? [{ rack: null, until: Infinity }];
+    const history = this.#historyOf(machine);
     history.at(-1).until = at;
     this.#history.set(machine, [...history, { rack, until: Infinity }]);
   }
 
-  /** Returns the broken promise, if any. `rack` is null for unknown, and undefined for failed. */
-  check({ instance, machine, began, ended, fresh, rack, isStale }) {
-    const isSourceWell = Math.max(this.sourceTroubled, instance.lostWorkAt) < began - 3 * LOAD;
-    if (rack === undefined) return isSourceWell ? "failed though the source is well" : undefined;
-    if (isStale && isSourceWell) return "stale though the source is well";
+  isSourceWell({ instance, began }) {
+    return Math.max(this.sourceTroubled, instance.lostWorkAt, instance.refusedAt) < began - 3 * LOAD;
+  }
 
-    const history = this.#history.get(machine) ?? [{ rack: null, until: Infinity }];
-    const trueUntil = history.findLast((entry) => entry.rack === rack)?.until;
+  isStoreWell({ instance, began }) {
+    return Math.max(this.storeTroubled, instance.lostWorkAt) < began - FOLLOW - 10 * SECOND;
+  }
+
+  // Each check returns the broken promise, if any. `rack` is null for unknown, and undefined for failed.
+
+  checkOutcome(answer) {
+    if (!this.isSourceWell(answer)) return undefined;
+    if (answer.rack === undefined) return "failed though the source is well";
+    return answer.isStale ? "stale though the source is well" : undefined;
+  }
+
+  checkRack(answer) {
+    const { instance, machine, began, ended, fresh, rack, isStale } = answer;
+    const trueUntil = this.#historyOf(machine).findLast((entry) => entry.rack === rack)?.until;
     if (trueUntil === undefined) return "wrong rack: it never had this one";
     if (trueUntil === Infinity) return undefined;
 
@@ -41,20 +60,66 @@ export class Model {
     }
 
     for (const reload of this.reloads) {
-      if (reload.began <= trueUntil || !(reload.machines?.includes(machine) ?? true)) continue;
-      if (reload.instance === instance && reload.ended <= ended)
+      if (reload.began <= trueUntil || !covers(reload, machine)) continue;
+      if (reload.isFinal && reload.instance === instance && reload.ended <= ended) {
         return "old rack after this instance's reload";
-      const isStoreWell = Math.max(this.storeTroubled, instance.lostWorkAt) < began - FOLLOW - 10 * SECOND;
-      if (reload.isStored && isStoreWell && began > reload.ended + this.#followTime(reload))
-        return "lost reload";
+      }
+      if (this.#hasArrived(reload, answer)) return "lost reload";
     }
     return undefined;
   }
 
-  #followTime(reload) {
-    const overlaps = (other) =>
-      other !== reload && Math.abs(other.began - reload.began) < this.lag + 2 * FOLLOW;
-    const isHeadInDoubt = this.reloads.some(overlaps) || this.storeTroubled > reload.began;
-    return this.lag > 0 && isHeadInDoubt ? 3 * MINUTE : this.lag + FOLLOW;
+  /** Only an instance that has no good map, and cannot read the store, may be unable to tell a bad one. */
+  checkMap(answer, era) {
+    if (era !== "damaged" && era <= this.acceptedEra) answer.instance.hasGoodMap = true;
+    else if (answer.instance.hasGoodMap || this.isStoreWell(answer)) return "served a held map";
+    return undefined;
   }
+
+  /** An accept is a reload, and like one is stored only for as long as an entry can live. */
+  checkHold(answer, cause) {
+    const isAccepted = (reload) =>
+      cause?.includes(`${reload.accept} is held`) &&
+      this.#hasArrived(reload, answer) &&
+      answer.ended < reload.began + this.lifetimes.stale;
+    return this.reloads.some(isAccepted) ? "an accepted map is still held" : undefined;
+  }
+
+  /** A rack that an instance has is kept through an outage, unless a reload that was not refused drops it. */
+  checkKept(answer, host) {
+    const { instance, machine, began, rack, isStale, fresh } = answer;
+    const last = instance.lastFound.get(host);
+    if (rack && !isStale && this.isStoreWell(answer)) instance.lastFound.set(host, { began, rack });
+    if (rack !== undefined || fresh || !last || this.hasLostStoredData) return undefined;
+    const { found, stale } = this.lifetimes;
+    const isYoung = answer.ended - last.began < stale - found - LOAD;
+    const wasHeardOf = (reload) => reload.isStored && reload.ended < last.began - FOLLOW_RACING;
+    const mayBeDropped = this.reloads.some(
+      (reload) => (reload.dropsAll || covers(reload, machine)) && !wasHeardOf(reload),
+    );
+    const isUnmoved = this.#historyOf(machine).at(-1).rack === last.rack;
+    return isYoung && isUnmoved && !mayBeDropped && this.skew < MINUTE ? "an answer was lost" : undefined;
+  }
+
+  #historyOf(machine) {
+    return this.#history.get(machine) ?? [{ rack: null, until: Infinity }];
+  }
+
+  #hasArrived(reload, answer) {
+    return (
+      reload.isStored && this.isStoreWell(answer) && answer.began > reload.ended + this.#followTime(reload)
+    );
+  }
+
+  #followTime(reload) {
+    const margin = this.lag + 2 * FOLLOW;
+    const overlaps = (other) =>
+      other !== reload && other.began < reload.ended + margin && reload.began < other.ended + margin;
+    const isHeadInDoubt = this.reloads.some(overlaps) || this.storeTroubled > reload.began;
+    return this.lag > 0 && isHeadInDoubt ? FOLLOW_RACING : this.lag + FOLLOW;
+  }
+}
+
+function covers({ machines }, machine) {
+  return machines?.includes(machine) ?? true;
 }

@@ -1,273 +1,339 @@
 import { CachedDNSToSwitchMapping } from "../../src/mapping/cached-mapping.ts";
-import { UnavailableError } from "../../src/mapping/errors.ts";
-import { DAY, FakeTime, HOUR, MINUTE, SECOND } from "./fake-time.ts";
-import { Model } from "./model.ts";
-import { Inventory } from "./stand-in-sources.ts";
-import { FakeUpstash, StrictKv } from "./stand-in-stores.ts";
+import { HeldMapError, UnavailableError } from "../../src/mapping/errors.ts";
+import { ALIASES, MACHINES } from "./estate.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "./fake-time.ts";
+import { World } from "./world.ts";
 
 const INSTANCES = 5;
-const MACHINES = 8;
-const REQUEST_DEADLINE = 30 * SECOND;
+const ACTIONS = Object.entries({
+  lookUp: 120,
+  move: 12,
+  moveAndReload: 10,
+  reload: 3,
+  overtakeLoad: 2,
+  reloadInOutage: 1,
+  moveAndRefresh: 3,
+  repoint: 3,
+  reorganise: 2,
+  accept: 10,
+  restart: 5,
+  restartWithoutStore: 1,
+  vanish: 2,
+  cron: 1,
+  breakSource: 2,
+  damageMap: 2,
+  breakDns: 1,
+  mendSource: 9,
+  breakStore: 1,
+  mendStore: 7,
+  corrupt: 1,
+}).flatMap(([action, weight]) => Array(weight).fill(action));
 
 /** Runs one seed, and throws at the first broken promise. Returns a tally of what happened. */
-export async function simulate(seed, steps) {
+export async function simulate(seed, steps, mappingOptions = {}) {
   const [{ fetch }, { randomUUID }] = [globalThis, crypto];
   try {
-    return await new World(seed).run(steps);
+    return await new Simulation(seed).run(steps, mappingOptions);
   } finally {
     globalThis.fetch = fetch;
     crypto.randomUUID = randomUUID;
   }
 }
 
-/** Five instances over one store and one source, all of which misbehave. */
-class World {
-  time = new FakeTime();
-  tally = { found: 0, unknown: 0, stale: 0, failed: 0, reloads: 0, unstoredReloads: 0, vanished: 0 };
-  open = new Set();
-  violation = undefined;
+/** Five instances in a world that misbehaves, and what their callers and operators do. */
+class Simulation extends World {
+  tally = {
+    found: 0,
+    unknown: 0,
+    stale: 0,
+    failed: 0,
+    foundByDns: 0,
+    reloads: 0,
+    unstoredReloads: 0,
+    refusedReloads: 0,
+    refreshes: 0,
+    holds: 0,
+    accepts: 0,
+    vanished: 0,
+  };
 
-  constructor(seed) {
-    this.seed = seed;
-    this.state = seed;
-    crypto.randomUUID = () => this.below(2 ** 32).toString(16);
-    this.kind = this.pick(["listed", "batch"]);
-    this.skew = this.pick([0, 0, 6 * SECOND, 20 * MINUTE, 6 * DAY]);
-    this.lifetimes = {
-      found: this.pick([MINUTE, HOUR]),
-      unknown: 30 * SECOND,
-      stale: this.pick([2 * HOUR, 7 * DAY]),
-    };
-    this.inventory = new Inventory(this.time);
-    this.backend = this.below(3) === 0 ? new FakeUpstash(this.time) : new StrictKv(this.time);
-    const lag = this.backend instanceof StrictKv ? this.pick([0, MINUTE, MINUTE]) : 0;
-    this.backend.lag = () => this.below(lag + 1);
-    if (this.below(10) === 0) this.backend.quotas = { reads: 300, writes: 40, lists: 30 };
-    this.model = new Model({ lifetimes: this.lifetimes, skew: this.skew, lag });
-    this.mendSource();
-    this.mendStore();
-    this.inventory.move("anchor", "/dc/anchor");
-    for (let machine = 0; machine < MACHINES; machine++) this.move(machine);
+  async run(steps, mappingOptions) {
+    this.mappingOptions = mappingOptions;
     this.instances = Array.from({ length: INSTANCES }, () => this.newInstance());
-  }
-
-  async run(steps) {
-    const actions = Object.entries({
-      lookUp: 120,
-      moveSome: 12,
-      moveAndReload: 10,
-      reload: 3,
-      restart: 5,
-      vanish: 2,
-      cron: 1,
-      breakSource: 2,
-      mendSource: 7,
-      breakStore: 1,
-      mendStore: 7,
-      corrupt: 1,
-    }).flatMap(([action, weight]) => Array(weight).fill(action));
     for (let step = 0; step <= steps; step++) {
-      this[this.pick(actions)]();
-      await this.time.advance(step === steps ? MINUTE : this.gap());
-      const hung = [...this.open].find(
-        (call) => !call.isGone() && call.began < this.time.now - REQUEST_DEADLINE,
-      );
-      if (hung) this.violation ??= "hung request";
+      await this[this.random.pick(ACTIONS)]();
+      await this.time.advance(step === steps ? 2 * MINUTE : this.gap());
+      if (this.hasHungRequest()) this.violation ??= "hung request";
       if (this.violation) throw new Error(`seed ${this.seed}, step ${step}: ${this.violation}`);
     }
     return this.tally;
   }
 
   gap() {
-    const roll = this.below(1000);
-    return this.below(
-      roll < 450
-        ? 60
-        : roll < 750
-          ? 2 * SECOND
-          : roll < 950
-            ? 20 * SECOND
-            : roll < 997
-              ? 5 * MINUTE
-              : 9 * DAY,
-    );
+    const roll = this.random.below(1000);
+    const limits = [
+      [450, 60],
+      [750, 2 * SECOND],
+      [950, 20 * SECOND],
+      [997, 5 * MINUTE],
+      [1000, 9 * DAY],
+    ];
+    const gap = this.random.below(limits.find(([below]) => roll < below)[1]);
+    // With nothing in the store, a new instance rightly takes any map as its first.
+    if (!this.hasHadRiskyMap || this.storeHasMapAt(this.time.now + gap + HOUR)) return gap;
+    if (!this.storeHasMapAt(this.time.now + 2 * HOUR)) this.cron();
+    return gap % SECOND;
   }
 
   newInstance() {
-    const mapping = new CachedDNSToSwitchMapping({
-      source: this.inventory.source(this.kind),
+    const { estate, time, lifetimes } = this;
+    const instance = { isDead: false, lostWorkAt: -Infinity, refusedAt: -Infinity, lastFound: new Map() };
+    const source = estate.inventory.source(estate.kind);
+    const { list } = source;
+    if (list) {
+      // To an instance whose map is of another era, the source's is as good as a failure.
+      source.list = (options) =>
+        list(options).finally(() => {
+          if (this.hasHadRiskyMap && estate.eras.get(instance.version) !== estate.era)
+            instance.refusedAt = time.now;
+        });
+    }
+    instance.mapping = new CachedDNSToSwitchMapping({
+      source,
       store: this.backend.store(),
-      clock: this.time.clock(this.below(this.skew + 1) - this.skew / 2),
-      ttlSeconds: this.lifetimes.found / SECOND,
-      maxStaleSeconds: this.lifetimes.stale / SECOND,
+      dns: this.hasDns ? estate.resolver() : undefined,
+      clock: time.clock(this.random.below(this.skew + 1) - this.skew / 2),
+      ttlSeconds: lifetimes.found / SECOND,
+      maxStaleSeconds: lifetimes.stale / SECOND,
+      ...this.mappingOptions,
+      onEvent: ({ event, version }) => {
+        if (event === "map_changed") instance.version = version;
+        if (event === "map_held") this.tally.holds++;
+      },
     });
-    return { mapping, isDead: false, lostWorkAt: -Infinity };
+    return instance;
   }
 
-  /** As on Workers, what a request began is cut off 30 s after its reply. */
-  request(instance, work) {
-    const call = { instance, began: this.time.now, cutOffAt: Infinity };
-    call.isGone = () => instance.isDead || this.time.now >= call.cutOffAt;
-    call.onWorkLost = () => Object.assign(instance, { lostWorkAt: this.time.now });
-    this.open.add(call);
-    this.time
-      .invoke(call, () => work(call))
-      .catch((error) => {
-        this.violation ??= `threw ${error.stack}`;
-      })
-      .finally(() => {
-        call.cutOffAt = Math.min(call.cutOffAt, this.time.now + 30 * SECOND);
-        this.open.delete(call);
+  someHosts() {
+    const { random, estate } = this;
+    return Array.from({ length: 1 + random.below(4) }, () => {
+      if (this.hasDns && random.oneIn(3)) return { host: `alias${random.below(ALIASES)}` };
+      const machine = random.below(MACHINES);
+      return { machine, host: random.pick(estate.namesOf(machine)) };
+    });
+  }
+
+  lookUp(
+    instance = this.random.pick(this.instances),
+    asked = this.someHosts(),
+    fresh = this.random.oneIn(40),
+  ) {
+    const { random, estate, model } = this;
+    // One name's failure must spoil no other answer.
+    const hosts = [...asked.map(({ host }) => host), ...(this.hasDns && random.oneIn(3) ? ["servfail"] : [])];
+    return this.request(instance, 30 * SECOND, async (call) => {
+      const { racks, unknown, stale, isGuessed, version, cause } = await instance.mapping.resolve(hosts, {
+        fresh,
       });
-    return call;
-  }
-
-  lookUp(instance = this.pick(this.instances)) {
-    const machines = Array.from({ length: 1 + this.below(4) }, () => this.below(MACHINES));
-    const hosts = machines.map((machine) => this.pick(this.namesOf(machine)));
-    const fresh = this.below(40) === 0;
-    return this.request(instance, async (call) => {
-      const { racks, unknown, stale, isGuessed } = await instance.mapping.resolve(hosts, { fresh });
       if (call.isGone()) return;
-      if (this.backend.fault || this.backend.isSlow || this.backend.refusals > 0)
-        this.model.storeTroubled = this.time.now;
-      if (this.inventory.fault || this.inventory.isSlow) this.model.sourceTroubled = this.time.now;
-      for (const [index, host] of hosts.entries()) {
+      this.noteTroubles();
+      instance.version = version;
+      for (const [index, { host, machine }] of asked.entries()) {
         const isUnknown = unknown.includes(host);
         const rack = isUnknown ? null : (racks[index] ?? undefined);
         const isStale = stale.includes(host);
         this.tally[isUnknown ? "unknown" : rack === undefined ? "failed" : isStale ? "stale" : "found"]++;
-        const answer = {
-          instance,
-          machine: machines[index],
-          began: call.began,
-          ended: this.time.now,
-          fresh,
-          rack,
-          isStale,
-        };
-        const broken = this.model.check(answer);
+        const answer = { instance, machine, began: call.began, ended: this.time.now, fresh, rack, isStale };
+        const broken = this.check(answer, host, version) ?? model.checkHold(answer, cause);
         if (broken) this.violation ??= `${broken} (${host}, ${rack})`;
-        if (isUnknown && !isGuessed && racks[index] !== "/default/default-rack")
-          this.violation ??= "wrong fallback";
+        const isFallbackSure = isUnknown && !isGuessed && estate.eras.get(version) !== "damaged";
+        if (isFallbackSure && racks[index] !== "/default/default-rack") this.violation ??= "wrong fallback";
       }
     });
   }
 
-  reload(machines = this.below(4) === 0 ? undefined : [this.below(MACHINES)]) {
-    const instance = this.pick(this.instances);
-    const reload = { instance, machines, began: this.time.now, ended: Infinity, isStored: false };
-    this.model.reloads.push(reload);
-    this.request(instance, async () => {
-      try {
-        await instance.mapping.reloadCachedMappings(
-          machines?.map((machine) => this.pick(this.namesOf(machine))),
-        );
-        reload.isStored = true;
-      } catch (error) {
-        if (!(error instanceof UnavailableError)) throw error;
-      }
-      reload.ended = this.time.now;
-      this.tally[reload.isStored ? "reloads" : "unstoredReloads"]++;
+  check(answer, host, version) {
+    const { model, estate } = this;
+    const isAlias = answer.machine === undefined;
+    const broken = model.checkOutcome(answer) ?? (isAlias ? undefined : model.checkKept(answer, host));
+    if (broken || answer.rack === undefined) return broken;
+    const era = estate.eras.get(version);
+    const served = era === undefined ? undefined : model.checkMap(answer, era);
+    if (served || era === "damaged") return served;
+    if (!isAlias) return model.checkRack(answer);
+
+    // Some address that the name may be taken to have must be one that may be taken to have this rack.
+    if (answer.rack) this.tally.foundByDns++;
+    const verdicts = Array.from({ length: MACHINES }, (_, target) => ({
+      dns: model.checkRack({ ...answer, machine: host, rack: target }),
+      rack: model.checkRack({ ...answer, machine: estate.addressIdOf(target) }),
+    }));
+    const likeliest = verdicts.find(({ dns, rack }) => !dns && !rack) ?? verdicts.find(({ rack }) => !rack);
+    if (answer.rack === null && (!likeliest || likeliest.dns?.startsWith("wrong")))
+      return "called unknown though the source has it";
+    return likeliest ? likeliest.dns && `DNS: ${likeliest.dns}` : verdicts.find(({ dns }) => !dns)?.rack;
+  }
+
+  reload(machines = this.random.oneIn(4) ? undefined : [this.random.below(MACHINES)], options = {}) {
+    const { random, estate, model } = this;
+    const { accept, instance = random.pick(this.instances) } = options;
+    const reload = { instance, machines, accept, began: this.time.now, ended: Infinity };
+    const names = machines?.map((id) => (typeof id === "string" ? id : random.pick(estate.namesOf(id))));
+    const force = accept === undefined && random.oneIn(8);
+    // An alias's reload also drops the addresses that it has had.
+    reload.dropsAll = names?.[0].startsWith("alias");
+    model.reloads.push(reload);
+    this.request(instance, 90 * SECOND, async () => {
+      const error = await instance.mapping.reloadCachedMappings(names, { accept, force }).then(
+        () => undefined,
+        (thrown) => thrown,
+      );
+      if (error && !(error instanceof UnavailableError || error instanceof HeldMapError)) throw error;
+      this.noteTroubles();
+      const isFinal = !error || /holds on this instance only|perhaps not their addresses/.test(error.message);
+      Object.assign(reload, {
+        ended: this.time.now,
+        isFinal,
+        isStored: isFinal && !error?.message.includes("store"),
+      });
+      if (!isFinal) model.reloads.splice(model.reloads.indexOf(reload), 1);
+      if (error?.held) this.heldVersion = error.held.version;
+      if (error?.held && random.oneIn(2)) this.accept();
+      this.tally[
+        !isFinal ? "refusedReloads" : !reload.isStored ? "unstoredReloads" : accept ? "accepts" : "reloads"
+      ]++;
+      const isAllWell = model.isSourceWell(reload) && model.isStoreWell(reload) && !instance.isDead;
+      if (error && !accept && isAllWell)
+        this.violation ??= `a reload failed though all is well: ${error.message}`;
     });
   }
 
-  /** Where the map lists them, a machine is a name and its address, or an address in a subnet of its own. */
-  namesOf(machine) {
-    if (this.kind === "batch") return [`dn${machine}`, `DN${machine}:9866`];
-    return machine % 4 === 0 ? [`10.1.${machine}.1`] : [`dn${machine}`, `10.0.0.${machine}`];
-  }
-
-  move(machine) {
-    const rack = this.below(5) === 0 ? null : `/dc/m${machine}-${this.below(2 ** 32)}`;
-    const listedKeys = machine % 4 === 0 ? [`10.1.${machine}.0/24`] : this.namesOf(machine);
-    const keys = this.kind === "batch" ? [`dn${machine}`] : listedKeys;
-    // A machine with no rack stays listed, as in NetBox, and so stays paired.
-    for (const key of keys) this.inventory.move(key, rack);
-    if (keys.length === 2) {
-      for (const key of keys) this.inventory.racks.set(key, rack);
-      this.inventory.pairs = [...this.inventory.pairs.filter(([name]) => name !== keys[0]), keys];
+  /** The operator reads the version off a refused reload, and accepts it only if the map is meant. */
+  accept() {
+    const era = this.estate.eras.get(this.heldVersion);
+    if (era === this.estate.era) {
+      this.model.acceptedEra = era;
+      this.reload(null, { accept: this.heldVersion });
+    } else if (this.model.acceptedEra < this.estate.era && era === undefined) {
+      this.reload(null);
     }
-    this.model.moved(machine, rack, this.time.now);
+    this.heldVersion = undefined;
   }
 
-  moveSome() {
-    this.move(this.below(MACHINES));
+  move() {
+    this.estate.move(this.random.below(MACHINES));
   }
 
   /** Sometimes several at once, so that reloads race on different instances. */
   moveAndReload() {
-    const machines = Array.from({ length: this.pick([1, 1, 2, 3]) }, () => this.below(MACHINES));
-    for (const machine of machines) this.move(machine);
+    const machines = Array.from({ length: this.random.pick([1, 1, 2, 3]) }, () =>
+      this.random.below(MACHINES),
+    );
+    for (const machine of machines) this.estate.move(machine);
     this.time.after(1, () => {
       for (const machine of machines) this.reload([machine]);
     });
   }
 
+  /** The race that the fence prevents: a load reads the old rack, and returns only after a move and its reload. */
+  async overtakeLoad() {
+    const { random, estate, time } = this;
+    const [machine, instance] = [random.below(MACHINES), random.pick(this.instances)];
+    const asked = [{ machine, host: estate.namesOf(machine)[0] }];
+    estate.inventory.returnDelays.push(20 * SECOND);
+    this.model.sourceTroubled = time.now + 25 * SECOND;
+    this.lookUp(instance, asked, true);
+    await time.advance(SECOND);
+    estate.inventory.returnDelays.length = 0;
+    estate.move(machine);
+    await time.advance(1);
+    this.reload([machine], { instance: random.oneIn(2) ? instance : undefined });
+    await time.advance(15 * SECOND);
+    this.lookUp(instance);
+  }
+
+  /** The usual pipeline on a bad day: all is quiet, then the source breaks, and someone reloads. */
+  async reloadInOutage() {
+    const { random, estate, time } = this;
+    const instance = random.pick(this.instances);
+    const asked = Array.from({ length: MACHINES }, (_, machine) => ({
+      machine,
+      host: estate.namesOf(machine)[0],
+    }));
+    await time.advance(4 * MINUTE);
+    this.lookUp(instance, asked);
+    await time.advance(2 * SECOND);
+    estate.inventory.fault = "down";
+    this.reload(undefined, { instance });
+    await time.advance(2 * SECOND);
+    this.lookUp(instance, asked);
+  }
+
+  /** A webhook. For a listed source, if all goes well, it is as good as a reload of every machine. */
+  moveAndRefresh() {
+    const { estate, model, time } = this;
+    const machine = this.random.below(MACHINES);
+    estate.move(machine, `m${machine}-${this.random.below(2 ** 32)}`);
+    const instance = this.random.pick(this.instances);
+    const refresh = { instance, machines: [machine], dropsAll: true, began: time.now + 1, ended: Infinity };
+    model.reloads.push(refresh);
+    this.request(instance, SECOND, async (call) => {
+      const background = [];
+      instance.mapping.refreshSoon({ waitUntil: (work) => background.push(work) });
+      background[0]?.then(() => {
+        this.noteTroubles();
+        const wentWell = !call.isGone() && model.isSourceWell(refresh) && model.isStoreWell(refresh);
+        const isFinal = wentWell && estate.kind === "listed";
+        Object.assign(refresh, { ended: time.now, isFinal, isStored: isFinal });
+        if (isFinal) this.tally.refreshes++;
+      });
+    });
+  }
+
+  /** An alias gets another address. Sometimes a slow answer with the old one is still on its way. */
+  repoint() {
+    if (!this.hasDns) return;
+    const { random, estate, time } = this;
+    const [alias, instance] = [random.below(ALIASES), random.pick(this.instances)];
+    if (random.oneIn(2)) {
+      estate.dns.slowUntil = time.now + SECOND;
+      this.model.sourceTroubled = time.now + 5 * SECOND;
+      this.lookUp(instance, [{ host: `alias${alias}` }]);
+    }
+    time.after(SECOND, () => {
+      estate.repoint(alias);
+      if (!random.oneIn(4)) time.after(1, () => this.reload([`alias${alias}`], { instance }));
+    });
+  }
+
   restart() {
-    const index = this.below(INSTANCES);
+    const index = this.random.below(INSTANCES);
     this.instances[index].isDead = true;
     this.instances[index] = this.newInstance();
+    return this.instances[index];
+  }
+
+  /** A new instance meets a bad map while it has nothing to compare it with. Then the store comes back. */
+  async restartWithoutStore() {
+    this.damageMap();
+    this.backend.fault = "down";
+    const instance = this.restart();
+    this.lookUp(instance);
+    await this.time.advance(this.random.below(20 * SECOND));
+    this.mendStore();
+    await this.time.advance(15 * SECOND);
+    this.lookUp(instance);
   }
 
   vanish() {
     const call = this.lookUp();
-    call.cutOffAt = this.time.now + this.below(100);
+    call.cutOffAt = this.time.now + this.random.below(100);
     call.instance.lostWorkAt = call.cutOffAt;
     this.tally.vanished++;
   }
 
   cron() {
-    const instance = this.pick(this.instances);
-    this.open.delete(this.request(instance, () => instance.mapping.refresh()));
-  }
-
-  breakSource() {
-    const fault = this.pick(["down", "down", "hung", "short", "garbled", undefined, undefined]);
-    Object.assign(this.inventory, {
-      fault,
-      isSlow: !fault,
-      delay: () => this.below(fault ? 200 : 8 * SECOND),
-    });
-  }
-
-  mendSource() {
-    if (this.inventory.fault || this.inventory.isSlow) this.model.sourceTroubled = this.time.now;
-    Object.assign(this.inventory, { fault: undefined, isSlow: false, delay: () => this.below(200) });
-  }
-
-  breakStore() {
-    const fault = this.pick(["down", "hung", "lossy", undefined]);
-    Object.assign(this.backend, { fault, isSlow: !fault, delay: () => this.below(fault ? 100 : 3 * SECOND) });
-  }
-
-  mendStore() {
-    if (this.backend.fault || this.backend.isSlow) this.model.storeTroubled = this.time.now;
-    Object.assign(this.backend, { fault: undefined, isSlow: false, delay: () => this.below(100) });
-  }
-
-  corrupt() {
-    const keys = [...this.backend.history.keys()];
-    const key = this.pick([...keys.filter((name) => !name.includes("/reload/")), this.pick(keys)]);
-    const damages = [
-      () => "",
-      () => "<html>",
-      (text) => text.slice(0, -9),
-      (text) => text.replace(/m\d-/, "m9-"),
-    ];
-    if (key) this.backend.corrupt(key, this.pick(damages));
-    this.model.storeTroubled = this.time.now;
-  }
-
-  pick(items) {
-    return items[this.below(items.length)];
-  }
-
-  /** A Weyl sequence through MurmurHash3's finaliser. */
-  below(limit) {
-    this.state = (this.state + 0x9e3779b9) | 0;
-    let bits = Math.imul(this.state ^ (this.state >>> 16), 0x85ebca6b);
-    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-    return Math.floor((((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32) * limit);
+    const instance = this.random.pick(this.instances);
+    this.request(instance, Infinity, () => instance.mapping.refresh());
   }
 }

@@ -4,7 +4,11 @@ import { RackMap } from "../../src/topology/rack-map.ts";
 export class Inventory {
   /** "down" fails calls, "hung" never answers, "short" leaves out a rack, and "garbled" gives bad ones. */
   fault = undefined;
+  /** Turns the racks into the entries of a map that is well formed, but wrong. */
+  damage = undefined;
   delay = () => 10;
+  /** How long each of the next answers takes to come back, in place of `delay`. */
+  returnDelays = [];
   /** The hosts of each batch call, or "list". */
   calls = [];
   pairs = [];
@@ -30,12 +34,14 @@ export class Inventory {
 
   #list(etag, fault) {
     if (fault) throw new Error("the map is unreadable");
-    if (etag === String(this.#version)) return "unchanged";
+    if (etag === String(this.#version) && !this.damage) return "unchanged";
+    const racks = new Map(this.damage?.(this.racks) ?? this.racks);
     const pairs = this.pairs.map((keys) =>
-      keys.filter((key) => this.racks.has(key)).map((key) => [key, this.racks.get(key)]),
+      keys.filter((key) => racks.has(key)).map((key) => [key, racks.get(key)]),
     );
-    const map = RackMap.of([...Array.from(this.racks, (entry) => [entry]), ...pairs]);
-    return { map, etag: String(this.#version) };
+    const map = RackMap.of([...Array.from(racks, (entry) => [entry]), ...pairs]);
+    this.onListed?.(map);
+    return { map, etag: this.damage ? "damaged" : String(this.#version) };
   }
 
   #resolve(keys, fault) {
@@ -51,7 +57,7 @@ export class Inventory {
     if (fault === "down") throw new Error("the source is down");
     const answer = read(fault);
     // The answer ages on its way back.
-    await this.time.sleep(this.delay());
+    await this.time.sleep(this.returnDelays.shift() ?? this.delay());
     return answer;
   }
 }

@@ -75,12 +75,16 @@ export class StrictKv extends StandIn {
     return kvStore(this);
   }
 
+  bytesOf(value) {
+    return Buffer.from(value, "latin1");
+  }
+
   get(keys, { cacheTtl, type }) {
     if (type === "arrayBuffer") {
       return this.#operation("reads", 1, () => {
         if (cacheTtl < 30) throw new Error("KV GET failed: 400");
         const value = this.read(keys, this.time.now - this.lag());
-        return value === null ? null : Uint8Array.from(Buffer.from(value, "latin1")).buffer;
+        return value === null ? null : Uint8Array.from(this.bytesOf(value)).buffer;
       });
     }
     return this.#operation("reads", keys.length, () => {
@@ -141,6 +145,10 @@ export class FakeUpstash extends StandIn {
         return { ok: true, headers: new Headers(), text: async () => JSON.stringify({ result }) };
       });
     return upstashStore({ url: "http://127.0.0.1", token: "token" });
+  }
+
+  bytesOf(value) {
+    return Buffer.from(value, "base64");
   }
 
   #run([command, ...args]) {
