@@ -8,7 +8,7 @@ function withDns(kind, racks, records) {
     asked: [],
     async addressesOf(name) {
       dns.asked.push(name);
-      if (dns.isDown) throw new Error("SERVFAIL");
+      if (dns.isDown || name.startsWith("broken")) throw new Error("SERVFAIL");
       return records[name] ?? [];
     },
   };
@@ -89,4 +89,28 @@ test("an address's own entry wins over another's subnet", async () => {
   const racks = { "10.0.0.0/8": "/wide", "10.0.0.1": "/r1" };
   const { service } = withDns("listed", racks, { dn1: ["10.5.0.1", "10.0.0.1"], dn2: ["10.5.0.2"] });
   expect((await service.resolve("dn1", "dn2")).racks).toEqual(["/r1", "/wide"]);
+});
+
+test("six names that fail among 1,000 fail no other, then or in the next lookup", async () => {
+  const names = Array.from({ length: 1000 }, (_, index) => (index < 6 ? `broken${index}` : `dn${index}`));
+  const records = Object.fromEntries([...names, "late"].map((name) => [name, ["10.0.0.1"]]));
+  const { service } = withDns("listed", { "10.0.0.1": "/r1" }, records);
+  expect((await service.resolve(names)).failed).toEqual(names.slice(0, 6));
+  await service.resolve("broken0");
+  expect((await service.resolve("late")).racks).toEqual(["/r1"]);
+});
+
+test("an answer that was in flight does not survive a reload", async () => {
+  const { time, instance } = rig("listed", { "10.0.0.1": "/r1", "10.0.0.2": "/r2" });
+  let address = "10.0.0.1";
+  const addressesOf = () => Promise.all([[address], time.sleep(4000)]).then(([addresses]) => addresses);
+  const service = instance({ dns: { addressesOf } });
+  const early = service.mapping.resolve(["dn1"]);
+  await time.advance(1000);
+  address = "10.0.0.2";
+  await service.reload();
+  expect([(await time.finish(early)).racks, (await service.resolve("dn1")).racks]).toEqual([
+    ["/r2"],
+    ["/r2"],
+  ]);
 });

@@ -1,23 +1,64 @@
-import { expect, test } from "vitest";
-import stored from "../fixtures/stored-v1.json" with { type: "json" };
+import { describe, expect, test } from "vitest";
+import v1 from "../fixtures/stored-v1.json" with { type: "json" };
+import v2 from "../fixtures/stored-v2.json" with { type: "json" };
 import { HOUR, MINUTE } from "./fake-time.ts";
 import { rig } from "./rig.ts";
+import { FakeUpstash, StrictKv } from "./stand-in-stores.ts";
 
-// For each kind of source the fixture holds a snapshot, and a later reload of "b".
-test.each([
+/** A store that holds a fixture's values, and a source that is down. The v2 snapshots are base64 there. */
+async function restored(kind, values, Backend) {
+  const setting = rig(kind, {}, Backend);
+  for (const [key, value] of Object.entries(values)) {
+    const isBytes = Backend === StrictKv && key.startsWith("rackmap/v2/");
+    setting.backend.write(key, isBytes ? atob(value) : value, 86_400);
+  }
+  setting.inventory.fault = "down";
+  await setting.time.advance(MINUTE);
+  return setting;
+}
+
+// Each fixture was written by its release. For each kind of source it holds a snapshot, and a later reload of "b".
+describe.each([
   ["listed", { subnet: "/dc/r9", machine: "a" }],
   ["batch", { subnet: null, machine: "10.0.0.1" }],
-])("what format v1 stored for a %s source opens whole", async (kind, { subnet, machine }) => {
-  const { time, inventory, backend, instance } = rig(kind, {});
-  for (const [key, value] of Object.entries(stored)) backend.write(key, value, 86_400);
-  inventory.fault = "down";
-  await time.advance(MINUTE);
-  const service = instance();
-  expect(await service.resolve("a", "b", "c", "10.9.1.1", "faulty", "no host")).toMatchObject({
-    racks: ["/dc/r1", null, "/dc/é", subnet, null, "/default/default-rack"],
-    stale: [],
+])("a %s source", (kind, { subnet, machine }) => {
+  async function expectWhole(service) {
+    expect(await service.resolve("a", "b", "c", "10.9.1.1", "faulty", "no host")).toMatchObject({
+      racks: ["/dc/r1", null, "/dc/é", subnet, null, "/default/default-rack"],
+      stale: [],
+    });
+    expect(service.mapping.machineOf("10.0.0.1")).toBe(machine);
+  }
+
+  test.each([
+    ["v1", "KV", v1, StrictKv],
+    ["v1", "Upstash", v1, FakeUpstash],
+    ["v2", "KV", v2, StrictKv],
+    ["v2", "Upstash", v2, FakeUpstash],
+  ])("opens what format %s stored in %s, whole and no younger", async (_version, _store, values, Backend) => {
+    const { fetch } = globalThis;
+    const { time, instance } = await restored(kind, values, Backend);
+    const service = instance();
+    await expectWhole(service);
+    await time.advance(HOUR);
+    expect((await service.resolve("a", "c")).stale).toEqual(["a", "c"]);
+    globalThis.fetch = fetch;
   });
-  expect(service.mapping.machineOf("10.0.0.1")).toBe(machine);
-  await time.advance(HOUR);
-  expect((await service.resolve("a", "c")).stale).toEqual(["a", "c"]);
+
+  test("carries a v1 cache and its reloads over, while the source is down", async () => {
+    const { time, backend, instance } = await restored(kind, v1, StrictKv);
+    await instance().resolve("a");
+    await time.advance(MINUTE);
+    for (const key of Object.keys(v1)) backend.history.delete(key);
+    await expectWhole(instance());
+  });
+});
+
+test("a v1 cache is the map in service, so an upgrade lets no bad map in", async () => {
+  const { inventory, instance } = await restored("listed", v1, StrictKv);
+  Object.assign(inventory, { fault: undefined, damage: () => [["job", "/jobs/123"]] });
+  expect(await instance().resolve("a", "b")).toMatchObject({
+    racks: ["/dc/r1", null],
+    cause: expect.stringContaining("is held"),
+  });
 });
