@@ -1,14 +1,17 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { RackmapClient, RackmapError } from "../../src/client/index.ts";
+import { readMap } from "../../src/formats/read-map.ts";
 import { listen } from "../support/loopback.ts";
 import { startMapServer, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
 
 let source;
 let worker;
+let version;
 beforeAll(async () => {
   source = await startMapServer("10.0.0.1 a /r1\nb /r1\nc /r2\nconstructor /é\nfaulty /r//1\n");
   worker = await startWorker(source.settings);
+  version = (await readMap([Buffer.from(source.text)])).map.version;
 });
 afterAll(() => Promise.all([worker.close(), source.close()]));
 
@@ -34,6 +37,7 @@ describe.each(["json", "writable"])("in %s", (format) => {
       unknown: ["x"],
       stale: [],
       guessed: false,
+      version,
     });
     expect(done).toEqual([2, 4, 5]);
   });
@@ -76,6 +80,7 @@ describe.each(["json", "writable"])("in %s", (format) => {
         },
       ],
       stale: [],
+      version,
     });
   });
 
@@ -103,6 +108,37 @@ test("reads the map and the status, and reloads", async () => {
   await client.reload(["a"]);
   await client.reload("all");
   expect((await client.status()).counters.reloads).toBe(2);
+});
+
+test("a held map is an error with its version, which a reload can accept", async () => {
+  const client = new RackmapClient({ url: worker.url, token: TOKENS.ADMIN_TOKEN, retries: 0 });
+  source.text = "b /dc/r1\nc /dc/r2\n";
+  const { kind, problem } = await client.reload("all").catch((error) => error);
+  expect([kind, problem.counts.moved]).toEqual(["risky-map", 2]);
+  expect(await client.reload("all", { accept: problem.version })).toEqual({
+    ignored: [],
+    version: problem.version,
+  });
+  source.text = "b /dc/r3\nc /dc/r2\n";
+  await client.refresh();
+  await vi.waitFor(async () => expect((await client.resolve(["b"])).racks).toEqual(["/dc/r3"]), 5000);
+  source.text = "<html>";
+  await expect(client.reload("all")).rejects.toMatchObject({ kind: "unavailable" });
+  expect(await client.reload("all", { force: true })).toEqual({ ignored: [] });
+});
+
+test("names itself, sends its wait, and gives no version if the map changed between chunks", async () => {
+  const server = await listen((_, response) =>
+    response
+      .writeHead(200, { "rackmap-version": `v${server.requests.length}` })
+      .end('{"racks":["/r"],"unknown":[],"stale":[]}'),
+  );
+  onTestFinished(server.close);
+  const reply = await new RackmapClient({ url: server.url, chunkSize: 1 }).resolve(["a", "b"], {
+    waitSeconds: 0,
+  });
+  expect(reply).not.toHaveProperty("version");
+  expect(server.requests[0].headers).toMatchObject({ prefer: "wait=0", "user-agent": "rackmap-client" });
 });
 
 describe("against a server that misbehaves", () => {

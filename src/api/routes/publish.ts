@@ -1,7 +1,6 @@
 import { readMap } from "../../formats/read-map.ts";
 import { MAX_WHOLE_MAP_BYTES } from "../../formats/writers/rackmap.ts";
 import { MAX_MESSAGE_LENGTH, PublishReply } from "../../protocol/publish.ts";
-import { RACKS_HEADERS } from "../../protocol/racks.ts";
 import { WHOLE_MAP_TYPE } from "../../protocol/whole-map.ts";
 import type { Publisher, PublishOptions, PublishOutcome } from "../../publishing/publisher.ts";
 import { MAX_MAP_BYTES, MIB } from "../../topology/limits.ts";
@@ -11,6 +10,7 @@ import { HttpError } from "../http-error.ts";
 import { flag, text } from "../query.ts";
 import { jsonReply } from "../reply.ts";
 import { type Exchange, type Route, route } from "../route.ts";
+import { VERSION_HEADER, versionHeaders } from "../version-header.ts";
 
 export const NOT_PUBLISHED = "this service reads its map from a source; publishing needs SOURCE=published";
 
@@ -34,7 +34,7 @@ export const PUBLISH_ROUTE: Route = route({
     "if-match": "Publishes only over this version.",
     "if-none-match": "`*` publishes only if there is no map yet.",
   },
-  replyHeaders: { [RACKS_HEADERS.version]: "The map's version." },
+  replyHeaders: VERSION_HEADER,
   statuses: {
     405: "The source is not `published`",
     409: "The map is risky, or brings new faulty entries",
@@ -64,10 +64,7 @@ export const PUBLISH_ROUTE: Route = route({
     const changed = outcome.kind === "published";
     // An earlier try may have stored this map, and ended before its reload.
     const warning = changed || (await inService()).version !== version ? await reload(exchange) : undefined;
-    return jsonReply<PublishReply>(
-      { version, counts, changed, warning },
-      { [RACKS_HEADERS.version]: version },
-    );
+    return jsonReply<PublishReply>({ version, counts, changed, warning }, versionHeaders(version));
   },
 });
 
@@ -89,15 +86,26 @@ async function publishBody(
     );
     return await publisher.publish(map, { ...options, mayReplace });
   } catch (error) {
-    throw error instanceof MapError ? new HttpError(422, error.message) : error;
+    if (!(error instanceof MapError)) throw error;
+    await skipRest(request).catch(() => {});
+    throw new HttpError(422, error.message);
   }
 }
 
 async function* chunksOf({ body }: Request): AsyncGenerator<Uint8Array> {
   try {
-    yield* body ?? [];
+    yield* body?.values({ preventCancel: true }) ?? [];
   } catch {
     throw new MapError("the upload was cut off");
+  }
+}
+
+/** A caller that is still sending would otherwise see a closed connection, and never why its map was refused. */
+async function skipRest(request: Request): Promise<void> {
+  let size = 0;
+  for await (const chunk of chunksOf(request)) {
+    size += chunk.length;
+    if (size > MAX_WHOLE_MAP_BYTES) return;
   }
 }
 

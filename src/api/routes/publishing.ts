@@ -12,9 +12,11 @@ import { compareMaps } from "../../topology/changes.ts";
 import { RackMap } from "../../topology/rack-map.ts";
 import { entityTag, namesVersion } from "../entity-tags.ts";
 import { HttpError } from "../http-error.ts";
+import { PREFER_HEADER, preferredWaitMs } from "../prefer.ts";
 import { type Parameter, text } from "../query.ts";
 import { jsonReply, reply, streamedReply } from "../reply.ts";
 import { type Route, route, type Service } from "../route.ts";
+import { VERSION_HEADER, versionHeaders } from "../version-header.ts";
 import { NOT_PUBLISHED, PUBLISH_ROUTE } from "./publish.ts";
 
 /** About what an entry with a long name takes in memory. */
@@ -39,20 +41,23 @@ export const PUBLISHING_ROUTES: readonly Route[] = [
     query: { version: text("A version from the history. By default, the map in service.") },
     forms: ["json"],
     gives: WholeMapReply,
-    requestHeaders: { "if-none-match": "The `ETag` of the copy in hand." },
+    requestHeaders: { ...PREFER_HEADER, "if-none-match": "The `ETag` of the copy in hand." },
     replyHeaders: {
       etag: "The map's version, in quotes.",
-      [RACKS_HEADERS.version]: "The map's version.",
+      ...VERSION_HEADER,
       [RACKS_HEADERS.stale]: "How many entries are stale: none, or all.",
     },
     statuses: { 304: "The copy in hand is this map", 404: "No such version, or the source has no whole map" },
     async handle({ request, service, query, waitUntil }) {
-      const { map, isComplete, isStale, cause } = await service.mapping.getMapView({ waitUntil });
+      const { map, isComplete, isStale, cause } = await service.mapping.getMapView({
+        waitUntil,
+        waitMs: preferredWaitMs(request),
+      });
       const { version = map.version } = query;
       const isInService = isComplete && version === map.version;
       const headers = {
         etag: entityTag(version),
-        [RACKS_HEADERS.version]: version,
+        ...versionHeaders(version),
         [RACKS_HEADERS.stale]: String(isStale && query.version === undefined ? map.size : 0),
       };
       const notModified = namesVersion(request.headers.get("if-none-match"), version)
