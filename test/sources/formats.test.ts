@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readMap } from "../../src/formats/read-map.ts";
 import { listen } from "../support/loopback.ts";
 import { startWorker } from "../support/worker.ts";
@@ -17,9 +17,16 @@ const FIXTURES = [
   ["sheet.csv", "csv", true],
   ["hosts.json", "json", false],
   ["nodes.json", "kubernetes", true],
+  ["ansible-inventory.json", "ansible", true],
+  ["topology.conf", "slurm", false],
+  ["dfsadmin-report.txt", "dfsadminReport", true],
+  ["nodetool-status.txt", "nodetool", false],
+  ["kafka-brokers.txt", "kafka", false],
 ];
 const HOSTS = "dn1.example.com,10.1.2.12,DN3.example.com.,spare.example.com";
 const RACKS = ["/dc1/r1", "/dc1/r2", "/dc2/r1", "/default/default-rack"];
+// Keys are held outside the heap, so they are added to what the heap is allowed.
+const HEAP_MIB = 80;
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/maps/${name}`, import.meta.url), "utf8");
 
@@ -62,19 +69,53 @@ describe("through the Worker", () => {
     const worker = await startWorker({
       SOURCE_URL: file.url,
       PUBLIC_READ: "true",
+      ADMIN_TOKEN: "admin",
       TTL_SECONDS: "1",
       UNKNOWN_TTL_SECONDS: "1",
     });
     onTestFinished(() => Promise.all([worker.close(), file.close()]));
-    return { file, get: async (path) => (await fetch(`${worker.url}/v1/${path}`)).json() };
+    const headers = { authorization: "Bearer admin", "content-type": "application/json" };
+    return {
+      file,
+      get: async (path) => (await fetch(`${worker.url}/v1/${path}`)).json(),
+      reload: () => fetch(`${worker.url}/v1/reload`, { method: "POST", headers, body: '{"all": true}' }),
+    };
   }
 
-  test.each(FIXTURES)("%s is served", async (name) => {
-    const { get } = await start(fixture(name));
-    expect(await get(`resolve?host=${HOSTS}`)).toMatchObject({
-      racks: RACKS,
-      unknown: ["spare.example.com"],
-    });
+  test("every format is served", async () => {
+    const { file, get, reload } = await start("");
+    for (const [name] of FIXTURES) {
+      file.handle = (_, response) => response.end(fixture(name));
+      expect((await reload()).status, name).toBe(200);
+      expect(await get(`resolve?host=${HOSTS}`), name).toMatchObject({
+        racks: RACKS,
+        unknown: ["spare.example.com"],
+      });
+    }
+  });
+
+  test("a file that is nearly all one token is refused, and the Worker lives", async () => {
+    // Local workerd has no memory limit, so its heap is capped. What is left of 128 MB is for array buffers.
+    vi.stubEnv("MINIFLARE_WORKERD_V8_FLAGS", `--max-old-space-size=${HEAP_MIB} --max-semi-space-size=2`);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const { file, get, reload } = await start("dn1 /r1\n");
+    await get("resolve?host=dn1");
+    for (const [start, unit, mebibytes, end, cause] of [
+      ['{"dn1": "/r1"', " ", 8, "}", "512 KiB"],
+      ['{"dn1": "é€', "\\n", 15, '"}', "512 KiB"],
+      ['{"apiVersion": "v1", "items": [[', '{"":0},', 15, "0]]}", "1 MiB"],
+      ["dn1 /r1\ndn2 /", "r", 30, "\n", "1 MiB"],
+      ["host,rack\ndn1", ",", 30, "\n", "1 MiB"],
+      ['<topology><node name="', "a", 15, '"/></topology>', "XML"],
+    ]) {
+      file.handle = (_, response) =>
+        response.end(start + unit.repeat((mebibytes * 2 ** 20) / unit.length) + end);
+      expect(await (await reload()).json()).toMatchObject({
+        status: 503,
+        detail: expect.stringContaining(cause),
+      });
+    }
+    expect(await get("resolve?host=dn1")).toMatchObject({ racks: ["/r1"] });
   });
 
   test("a faulty entry fails its host alone, and its line is in the status", async () => {
@@ -111,8 +152,6 @@ describe("through the Worker", () => {
   });
 });
 
-// Keys are held outside the heap, so they are added to what the heap is allowed.
-const HEAP_MIB = 80;
 const READ_TWICE = `
   import { readMap } from ${JSON.stringify(new URL("../../src/formats/read-map.ts", import.meta.url).href)};
   const [first, entry, last] = JSON.parse(process.argv[1]);

@@ -83,7 +83,7 @@ function readProperty(
   placeOfLabels: LabelReader,
 ): void {
   let host = property.key;
-  let value = withoutTrailingComment(property.value);
+  let value = /\s#/.test(property.escapedValue) ? withoutTrailingComment(property.value) : property.value;
   if (value !== property.value) {
     builder.problems.noteOnce(
       "Cassandra takes a trailing comment for part of the rack (first seen here)",

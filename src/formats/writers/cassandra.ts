@@ -19,7 +19,7 @@ export const writeCassandra: Writer = (map) => {
   for (const rack of new Set(hosts.map(([, rack]) => rack))) {
     const labels = labelsOf(rack);
     // Cassandra splits a value at each colon, and trims the parts.
-    const isWritable = labels.every((label) => !/:|\s#|^["']/.test(label) && label === label.trim());
+    const isWritable = labels.every((label) => !/:|^["']/.test(label) && label === label.trim());
     if (!isWritable || placeOfLabels(...labels) !== rack) {
       const cause = "it has another depth than most, or a character that cannot be written, such as a colon";
       throw new MapError(`${quote(rack)} cannot be written as Cassandra's DC:RACK: ${cause}`);
@@ -30,7 +30,7 @@ export const writeCassandra: Writer = (map) => {
   return { text: `${depthComment(depth)}\n${lines.join("")}`, leftOut };
 };
 
-/** Java reads the file as Latin-1. */
+/** Java reads the file as Latin-1, and rackmap would take # for the start of a comment. */
 function escaped(label: string): string {
-  return label.replace(/[^ -~]|\\/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return label.replace(/[^ -~]|[\\#]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
