@@ -1,4 +1,5 @@
 import type { HostList } from "../../topology/host-list.ts";
+import type { Place } from "../../topology/place.ts";
 import { RackList } from "../../topology/rack-list.ts";
 import { type PackedMap, RackMap } from "../../topology/rack-map.ts";
 import { NEVER } from "../clock.ts";
@@ -151,12 +152,15 @@ export class WholeMapCache implements RackCache {
     const known = !isUnconditional && this.#copy && isWhole(this.#copy) ? this.#copy : undefined;
     const answer = await this.#source.list({ etag: known?.etag, signal });
     const { map, etag, sequence } = checked(answer === "unchanged" && known?.etag ? known : answer);
+    let began = NEVER;
     return {
       version: map.version,
       sequence,
-      replyFor: (key) => map.placeOf(key),
-      keep: (units, loadedAt) =>
-        this.#offer(newCopy({ map, etag, sequence, loadedAt }), accept, units.length > 0),
+      replyFor: (key) => this.#replyAfterRead(key, map.version, began),
+      keep: (units, loadedAt) => {
+        began = loadedAt;
+        return this.#offer(newCopy({ map, etag, sequence, loadedAt }), accept, units.length > 0);
+      },
     };
   }
 
@@ -248,6 +252,13 @@ export class WholeMapCache implements RackCache {
     this.#held = this.#error = undefined;
     this.#serve(verdict.taken, "source");
     return undefined;
+  }
+
+  /** For a request that waited for a read. The map that was read may since have been given up for the stored one. */
+  #replyAfterRead(key: string, version: string, began: number): Place {
+    const { map, loadedAt } = this.#copy as MapCopy;
+    if (map.version === version || loadedAt >= began) return map.placeOf(key);
+    return { fault: this.#held ? describeHold(this.#held.what) : "the source's map was not taken" };
   }
 
   #serve(copy: MapCopy, from: "source" | "store"): void {
