@@ -52,6 +52,8 @@ export interface Dns {
 export interface Store {
   readonly name: string;
   readonly maxValueBytes: number;
+  /** The least time between two writes to one key. By default KV's, a little over a second. */
+  readonly writeGapMs?: number;
   /** One value for each key, in order; null where there is none. */
   getMany(keys: readonly string[]): Promise<(string | null)[]>;
   put(key: string, value: string, ttlSeconds: number): Promise<void>;

@@ -145,8 +145,8 @@ export class Reloader {
     const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], waitUntil, accept);
     if (!loads) return { fault: "it did not answer in time" };
     const failure = loads.map(({ outcome }) => outcome).find(isFault);
-    // Other instances should show that the map is held.
-    if (failure) shared?.saveSoon(waitUntil);
+    // Once a caller has been told that the map is held, every instance should say so.
+    if (failure?.held) await shared?.saveBeforeReply(waitUntil);
     if (failure || cache.isListed) return failure ?? loads;
 
     const faults = loads.flatMap((load) =>

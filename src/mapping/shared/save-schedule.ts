@@ -13,6 +13,7 @@ const PAUSE_MS = 10_000;
 export class SaveSchedule {
   readonly #sync: Sync;
   readonly #clock: Clock;
+  readonly #writeGapMs: number;
   readonly #tokens = new TokenBucket({ burst: 20, refillMs: 12 * 60_000 });
   /** Background saving is under way, or is paused after a failure, until this time. */
   #busyUntil = NEVER;
@@ -20,7 +21,8 @@ export class SaveSchedule {
   #wroteAt = NEVER;
   #loadedAt = NEVER;
 
-  constructor(sync: Sync, clock: Clock) {
+  constructor(sync: Sync, clock: Clock, writeGapMs = WRITE_GAP_MS) {
+    this.#writeGapMs = writeGapMs;
     this.#sync = sync;
     this.#clock = clock;
   }
@@ -43,8 +45,8 @@ export class SaveSchedule {
       const abandonedAt = (saving?.began ?? NEVER) + STORE_CALL_MS;
       if (saving && clock.now() < abandonedAt) await waitAtMostUntil(clock, abandonedAt, saving.done);
       else if (!always && !this.#sync.isUnsaved) return true;
-      else if (Math.abs(clock.now() - this.#wroteAt) < WRITE_GAP_MS)
-        await sleep(clock, this.#wroteAt + WRITE_GAP_MS - clock.now());
+      else if (Math.abs(clock.now() - this.#wroteAt) < this.#writeGapMs)
+        await sleep(clock, this.#wroteAt + this.#writeGapMs - clock.now());
       else return this.#save(always);
     }
   }

@@ -44,7 +44,7 @@ export class SharedCache {
     });
     this.#sync = new Sync(client, this.#feed, this.#log, cache, clock);
     this.#reads = new ReadSchedule(this.#sync, clock);
-    this.#saves = new SaveSchedule(this.#sync, clock);
+    this.#saves = new SaveSchedule(this.#sync, clock, store.writeGapMs);
   }
 
   get hasBeenRead(): boolean {
@@ -90,6 +90,13 @@ export class SharedCache {
     this.#saves.saveSoon(waitUntil, justLoaded);
   }
 
+  /** Saves now. If the store is slow, the save goes on in the background. */
+  saveBeforeReply(waitUntil: WaitUntil): Promise<void> {
+    const saving = this.#saves.saveNow();
+    waitUntil(saving);
+    return waitAtMostUntil(this.#clock, this.#clock.now() + LONG_WAIT_MS, saving);
+  }
+
   async flush(): Promise<void> {
     await this.#saves.saveNow();
   }
@@ -99,12 +106,8 @@ export class SharedCache {
     const hasNews = this.#sync.isUnsaved;
     this.#log.add(reload);
     this.#sync.markUnsaved();
-    if (hasNews) {
-      // What the reload read goes first, so that followers can take it from the store and spare the source.
-      const saving = this.#saves.saveNow();
-      waitUntil(saving);
-      await waitAtMostUntil(this.#clock, this.#clock.now() + LONG_WAIT_MS, saving);
-    }
+    // What the reload read goes first, so that followers can take it from the store and spare the source.
+    if (hasNews) await this.saveBeforeReply(waitUntil);
     try {
       await this.#feed.write(reload);
     } catch (error) {
