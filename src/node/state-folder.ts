@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdirSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
@@ -29,7 +29,8 @@ export function stateOnDisk(env: Env): Pick<Platform, "store" | "repository"> {
 
 function writable(folder: string): string {
   mkdirSync(folder, PRIVATE_FOLDER);
-  accessSync(folder, constants.W_OK);
+  // Deno would need another permission for `access`.
+  rmdirSync(mkdtempSync(join(folder, "probe-")));
   return folder;
 }
 
