@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../support/loopback.ts";
-import { callsTo, manyHosts, startMapServer, startResolver, TOKENS } from "../support/service.ts";
+import { callsTo, manyHosts, startMapServer, startResolver, TOKENS, tableOf } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
 
 async function closing(starting) {
@@ -27,7 +27,7 @@ async function storedSnapshot(worker) {
 
 test.each([
   ["http", (hosts) => startResolver(Object.fromEntries(hosts))],
-  ["file", (hosts) => startMapServer(hosts.map((entry) => entry.join(" ")).join("\n"))],
+  ["file", (hosts) => startMapServer(tableOf(hosts))],
 ])(
   "10,000 cold hosts from %s take few KV calls, and a restart answers with the source down",
   async (_, serve) => {
@@ -106,7 +106,7 @@ test("two processes on one KV see each other's entries and reloads", async () =>
   expect(source.asked()).toEqual(["a", "b", "a"]);
 });
 
-test("the cron trigger fills the store of a service that nobody has asked", async () => {
+test("the cron trigger fills the store of a service that nobody has asked, and fails when the source does", async () => {
   const source = await closing(startMapServer("a /r1\n"));
   const worker = await closing(startWorker(source.settings));
   expect((await worker.cron()).status).toBe(200);
@@ -114,6 +114,22 @@ test("the cron trigger fills the store of a service that nobody has asked", asyn
   source.text = "a /r2\n";
   await worker.cron();
   expect(await storedSnapshot(worker)).toContain("/r2");
+  source.handle = (_, response) => response.writeHead(502).end();
+  expect((await worker.cron()).status).toBe(500);
+});
+
+test("a map that one process holds is held by a new one on the same KV", async () => {
+  const hosts = manyHosts(100);
+  const source = await closing(startMapServer(tableOf(hosts)));
+  const kv = kvFolder();
+  const one = callsTo(await closing(startWorker(source.settings, kv)));
+  await one.reload({ all: true });
+  source.text = tableOf(hosts.slice(0, 50));
+  const { version } = await one.reload({ all: true });
+
+  const two = callsTo(await closing(startWorker(source.settings, kv)));
+  expect((await two.json("/v1/status")).map).toMatchObject({ entries: 100, held: { version } });
+  expect((await two.reload({ all: true })).status).toBe(409);
 });
 
 test("a private source is reached through its binding, with its headers", async () => {

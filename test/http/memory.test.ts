@@ -1,21 +1,8 @@
-import { expect, onTestFinished, test, vi } from "vitest";
-import { inspect } from "../support/inspector.ts";
-import { freePort } from "../support/loopback.ts";
-import { callsTo, manyHosts, startMapServer, startResolver } from "../support/service.ts";
-import { startWorker } from "../support/worker.ts";
+import { expect, test } from "vitest";
+import { startCapped } from "../support/capped-worker.ts";
+import { manyHosts, startMapServer, startResolver } from "../support/service.ts";
 
 const MIB = 2 ** 20;
-
-/** Local workerd has no memory limit, so its heap is capped. What is left of 128 MB is for array buffers. */
-async function startCapped(source, heapMib) {
-  vi.stubEnv("MINIFLARE_WORKERD_V8_FLAGS", `--max-old-space-size=${heapMib} --max-semi-space-size=2`);
-  const inspectorPort = await freePort();
-  const worker = await startWorker({ ...source.settings, SOURCE_TIMEOUT_MS: "20000" }, { inspectorPort });
-  const inspector = await inspect(inspectorPort);
-  onTestFinished(() => Promise.all([inspector.close(), worker.close(), source.close()]));
-  const bufferMib = async () => (await inspector.send("Runtime.getHeapUsage")).backingStorageSize / MIB;
-  return { api: callsTo(worker), bufferMib };
-}
 
 test("a million distinct unknown hosts leave memory bounded and found hosts cached", async () => {
   const found = manyHosts(10_000);

@@ -26,15 +26,19 @@ describe.each(RUNTIMES)("lookups on $runtime", ({ start }) => {
   let api;
   beforeAll(async () => {
     source = await startResolver();
-    service = await start({ ...source.settings, SOURCE_TIMEOUT_MS: "1500", SOURCE_TOKEN: "source-secret" });
+    const settings = { ...source.settings, SOURCE_TIMEOUT_MS: "1500", SOURCE_TOKEN: "source-secret" };
+    // KV takes one write a second, which would slow each case's reload. instances.test.ts covers it.
+    service = await start(settings, { kvNamespaces: [] });
     api = callsTo(service);
     expect((await api.resolve(["nobody"])).headers.get("rackmap-fallback")).toBe("guessed");
   });
   afterAll(() => Promise.all([service.close(), source.close()]));
   beforeEach(async () => {
+    // A reload keeps what it has just read, so only one with the source down leaves the cache empty.
+    source.breakDown();
+    expect((await api.reload({ all: true, force: true })).status).toBe(200);
     source.mend();
     source.racks.set("a", "/dc1/r1").set("b", "/dc1/r2").set("10.0.0.1", "/dc2/r1");
-    expect((await api.reload({ all: true })).status).toBe(200);
     source.requests.length = 0;
   });
 
@@ -185,7 +189,9 @@ describe.each(RUNTIMES)("lookups on $runtime", ({ start }) => {
     await api.resolve(["a", "b"]);
     source.breakDown();
     expect(await api.reload({ hosts: [] })).toMatchObject({ status: 200, reloaded: 0 });
-    await api.reload({ hosts: ["a"] });
+    expect((await api.reload({ hosts: ["a"] })).status).toBe(503);
+    expect(await api.resolve(["a", "b"])).toMatchObject({ racks: ["/dc1/r1", "/dc1/r2"], stale: [] });
+    await api.reload({ hosts: ["a"], force: true });
     expect(await api.resolve(["a", "b"])).toMatchObject({ status: 503, racks: [null, "/dc1/r2"] });
   });
 

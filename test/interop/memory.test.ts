@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test, vi } from "vitest";
+import { DataOutput, Text } from "../../src/writable/index.ts";
+import { startCapped } from "../support/capped-worker.ts";
+import { manyHosts, startMapServer, startResolver, tableOf } from "../support/service.ts";
+
+const MIB = 2 ** 20;
+/** What is left of a Worker's 128 MB is for array buffers. */
+const HEAP_MIB = 88;
+const namesOf = (hosts) => hosts.map(([host]) => host);
+
+/** A resolver that has every host in one rack, and answers once `gate` has settled. */
+async function startGatedResolver(gate) {
+  const source = await startResolver();
+  source.handle = async (_, response, body) => {
+    await gate;
+    response.end(JSON.stringify({ racks: JSON.parse(body).hosts.map(() => "/dc1/r1") }));
+  };
+  return source;
+}
+
+test("six cold requests of 100,000 hosts at once are all answered, if need be after Retry-After", async () => {
+  const { api, bufferMib } = await startCapped(await startGatedResolver(), HEAP_MIB);
+  const lookUp = async (cluster) => {
+    const hosts = namesOf(manyHosts(100_000, `cluster${cluster}-dn`));
+    for (;;) {
+      const reply = await api.resolve(hosts);
+      if (reply.status !== 503) return reply.racks.filter((rack) => rack === "/dc1/r1").length;
+      expect(reply.detail).toMatch(/busy/);
+      await sleep(1000 * reply.headers.get("retry-after"));
+    }
+  };
+  expect(await Promise.all([1, 2, 3, 4, 5, 6].map(lookUp))).toEqual(Array(6).fill(100_000));
+  expect(await bufferMib()).toBeLessThan(128);
+});
+
+test("while a large request waits for the source, a small one passes, and another large one is turned away", async () => {
+  const gate = Promise.withResolvers();
+  const source = await startGatedResolver(gate.promise);
+  const { api } = await startCapped(source, HEAP_MIB);
+  const large = namesOf(manyHosts(100_000));
+  const caller = new AbortController();
+  const abandoned = api.send("/v1/resolve", { method: "POST", body: large.join(), signal: caller.signal });
+  await vi.waitFor(() => expect(source.requests).not.toEqual([]), 10_000);
+
+  expect((await api.resolve(["no host"])).status).toBe(200);
+  const refused = await api.resolve(large);
+  expect([refused.status, refused.headers.get("retry-after")]).toEqual([503, "2"]);
+
+  // The room of a caller that hung up comes free when its work ends.
+  caller.abort();
+  await expect(abandoned).rejects.toThrow();
+  gate.resolve();
+  await vi.waitFor(async () => expect((await api.resolve(large)).status).toBe(200), 20_000);
+});
+
+test("thirty bodies at the size limit, with a length or in chunks, are answered or turned away", async () => {
+  const { api } = await startCapped(await startMapServer("a /r1\n"), HEAP_MIB);
+  const body = new Blob(["a".padEnd(8 * MIB)]);
+  const send = async (_, index) => {
+    const response = await api.send("/v1/resolve", {
+      method: "POST",
+      body: index % 2 ? body : body.stream(),
+      duplex: "half",
+    });
+    return (await response.json()).racks?.[0] ?? response.headers.get("retry-after");
+  };
+  const outcomes = await Promise.all(Array.from({ length: 30 }, send));
+  expect(outcomes.filter((outcome) => outcome !== "2" && outcome !== "/r1")).toEqual([]);
+  expect(outcomes).toContain("/r1");
+});
+
+test("a JSON map with 8 MiB of blanks is read, and a line of 30 MiB is refused", async () => {
+  const source = await startMapServer(`{"a":${" ".repeat(8 * MIB)}"/r1"}`);
+  const { api } = await startCapped(source, HEAP_MIB);
+  expect((await api.resolve(["a"])).racks).toEqual(["/r1"]);
+  for (const line of ["b ".repeat(15 * MIB), `b /${"r".repeat(30 * MIB)}`]) {
+    source.text = `a /r2\n${line}\n`;
+    const reply = await api.reload({ all: true });
+    expect([reply.status, reply.detail.length < 1000]).toEqual([503, true]);
+  }
+  expect((await api.resolve(["a"])).racks).toEqual(["/r1"]);
+});
+
+test("placement bodies past the limit are refused before they are decoded", async () => {
+  const { api } = await startCapped(await startMapServer("a /r1\n"), HEAP_MIB);
+  const out = new DataOutput();
+  Text.writeString(out, "default");
+  out.writeInt(0);
+  out.writeInt(1);
+  const start = [out.toBytes(), new Uint8Array(24)];
+  const int = (value) => Uint8Array.of(value >> 24, value >> 16, value >> 8, value);
+  const bodies = [
+    [
+      "application/octet-stream",
+      new Blob([...start, int(4_000_000), "\x01a".repeat(4_000_000), int(0), "\0", int(0)]),
+    ],
+    ["application/json", JSON.stringify({ blocks: [{ name: "blk_1", hosts: Array(1_900_000).fill("a") }] })],
+    ["application/json", `{"blocks":[${Array(1_900_000).fill("{}")}]}`],
+    ["application/json", JSON.stringify({ blocks: Array(300_000).fill({ name: "", hosts: [] }) })],
+  ];
+  for (const [type, body] of bodies) {
+    const response = await api.send("/v1/placement", {
+      method: "POST",
+      body,
+      headers: { "content-type": type },
+    });
+    expect((await response.json()).status).toBeOneOf([400, 413]);
+  }
+  expect((await api.resolve(["a"])).racks).toEqual(["/r1"]);
+});
+
+test("a reply cannot outgrow its limit through long racks or echoed hosts", async () => {
+  const longRack = (index) => `/${index}${"r".repeat(240)}`.repeat(4);
+  const source = await startMapServer(
+    tableOf([
+      ["a", longRack(1)],
+      ["b", longRack(2)],
+    ]),
+  );
+  const { api } = await startCapped(source, HEAP_MIB);
+  const tooLarge = { status: 413, detail: expect.stringMatching(/reply/) };
+  expect((await api.resolve(Array(10_000).fill("a"))).racks).toHaveLength(10_000);
+  expect(await api.resolve(Array(100_000).fill("a"))).toMatchObject(tooLarge);
+  const blocks = (count) => ({ blocks: Array(count).fill({ name: "blk_1", hosts: ["a"] }) });
+  expect((await api.json("/v1/placement", blocks(16_000))).status).toBeOneOf([200, 413]);
+  expect(await api.json("/v1/placement", blocks(100_000))).toMatchObject(tooLarge);
+  const response = await api.send("/v1/resolve", { method: "POST", body: "\x01".repeat(8 * MIB) });
+  expect(await response.json()).toMatchObject(tooLarge);
+});
