@@ -144,7 +144,7 @@ export class Reloader {
     const units = (!cache.isListed && keys) || cache.allUnits().slice(0, cache.unitsPerCall);
     const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], waitUntil, accept);
     if (!loads) return { fault: "it did not answer in time" };
-    const failure = loads.map(({ outcome }) => outcome).find(isFault);
+    const failure: LoadFailure | undefined = loads.map(({ outcome }) => outcome).find(isFault);
     // Once a caller has been told that the map is held, every instance should say so.
     if (failure?.held) await shared?.saveBeforeReply(waitUntil);
     if (failure || cache.isListed) return failure ?? loads;
