@@ -1,8 +1,8 @@
 import type { ResolveOptions } from "../mapping/options.ts";
 import { failedHostsProblem, RACKS_HEADERS, unknownHostsProblem } from "../protocol/racks.ts";
 import { checkReplySize } from "../protocol/reply-size.ts";
-import type { HostList } from "../topology/host-list.ts";
-import type { Resolution } from "../topology/resolution.ts";
+import { HostList } from "../topology/host-list.ts";
+import type { CompactResolution, Resolution } from "../topology/resolution.ts";
 import { HttpError } from "./http-error.ts";
 import { PREFER_HEADER, preferredWaitMs } from "./prefer.ts";
 import { flag } from "./query.ts";
@@ -31,7 +31,7 @@ export const LOOKUP = {
 } as const;
 
 /** Throws a 503 if a host failed, and a 422 if a strict lookup met an unknown host. */
-export async function lookUp(
+export async function lookUpCompact(
   {
     request,
     service: { mapping },
@@ -40,22 +40,21 @@ export async function lookUp(
     admission,
     waitUntil,
   }: Exchange<typeof LOOKUP.query>,
-  hosts: HostList | readonly string[],
-): Promise<{ resolution: Resolution; headers: Record<string, string> }> {
+  hosts: HostList,
+): Promise<{ resolution: CompactResolution; headers: Record<string, string> }> {
   if (fresh) authorize(request, "admin");
   admission.addWork(hosts.length * BYTES_PER_WAITING_HOST);
   const headers: Record<string, string> = {};
   const onWaited: ResolveOptions["onWaited"] = ({ store, source }) => {
     headers["server-timing"] = `store;dur=${store}, source;dur=${source}`;
   };
-  const resolution = await mapping.resolve(hosts, {
+  const resolution = await mapping.resolveCompact(hosts, {
     waitUntil,
     fresh,
     waitMs: preferredWaitMs(request),
     onWaited,
   });
   const { unknown, stale, failed } = resolution;
-  checkReplySize([resolution.racks, unknown, stale, failed]);
   headers[RACKS_HEADERS.unknown] = String(unknown.length);
   headers[RACKS_HEADERS.stale] = String(stale.length);
   if (resolution.version) headers[RACKS_HEADERS.version] = resolution.version;
@@ -63,8 +62,22 @@ export async function lookUp(
 
   if (failed.length > 0) {
     headers["retry-after"] = String(mapping.retryAfterSeconds);
-    throw HttpError.of(failedHostsProblem(resolution, mapping.isSourceDown), headers);
+    const racks = resolution.racks.toArray();
+    checkReplySize([racks, unknown, stale, failed]);
+    throw HttpError.of(failedHostsProblem({ ...resolution, racks }, mapping.isSourceDown), headers);
   }
-  if (strict && unknown.length > 0) throw HttpError.of(unknownHostsProblem(resolution), headers);
+  if (strict && unknown.length > 0) {
+    checkReplySize([unknown]);
+    throw HttpError.of(unknownHostsProblem(resolution), headers);
+  }
   return { resolution, headers };
+}
+
+/** `lookUpCompact`, for a route that works with the racks as strings. */
+export async function lookUp(
+  exchange: Exchange<typeof LOOKUP.query>,
+  hosts: readonly string[],
+): Promise<{ resolution: Resolution; headers: Record<string, string> }> {
+  const { resolution, headers } = await lookUpCompact(exchange, HostList.of([...hosts]));
+  return { resolution: { ...resolution, racks: resolution.racks.toArray() }, headers };
 }

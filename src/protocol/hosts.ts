@@ -11,6 +11,7 @@ import {
 import { checkHostCount, decodeText, parseJson, readWritable, validate } from "./decoding.ts";
 import type { Body, Form } from "./forms.ts";
 import { MessageError } from "./message-error.ts";
+import { scanPlainHosts } from "./plain-json-hosts.ts";
 
 function firstNotText(items: readonly unknown[]): number {
   for (let index = 0; index < items.length; index++) if (typeof items[index] !== "string") return index;
@@ -57,6 +58,8 @@ export function decodeHosts(bytes: Uint8Array, form: Form): HostList {
     if (/^hosts?=/.test(text)) throw new MessageError("the body is a form; send JSON, or just the hosts");
     return hostsInText(text);
   }
+  const spans = scanPlainHosts(bytes);
+  if (spans) return new HostList(bytes, spans);
   const json = parseJson(bytes);
   const hosts = Array.isArray(json) ? validate(HostArray, json) : validate(HostsObject, json).hosts;
   checkHostCount(hosts.length);

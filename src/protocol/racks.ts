@@ -1,9 +1,11 @@
 import * as v from "valibot";
-import type { Resolution } from "../topology/resolution.ts";
-import { DataOutput, readTextArray, writeTextArray } from "../writable/index.ts";
+import type { CompactResolution, Resolution } from "../topology/resolution.ts";
+import { DataOutput, readTextArray, Text, writeTextArray } from "../writable/index.ts";
 import { parseJson, quoted, readWritable, validate } from "./decoding.ts";
-import type { Body, Form } from "./forms.ts";
+import { FORMS, type Form } from "./forms.ts";
 import { type ProblemBody, problemBody } from "./problem.ts";
+import { RackEncoder } from "./rack-encoder.ts";
+import { checkReplySize } from "./reply-size.ts";
 import { described, Strings } from "./schema.ts";
 
 export const RacksReply = v.object({
@@ -21,12 +23,79 @@ export const RACKS_HEADERS = {
   complete: "rackmap-complete",
 } as const;
 
-export function encodeRacks({ racks, unknown, stale }: RacksReply, form: Form): Body {
-  if (form === "json") return JSON.stringify({ racks, unknown, stale });
-  if (form === "text") return racks.length === 0 ? "" : `${racks.join("\n")}\n`;
-  // Racks tend to be of one length, so this seldom has to grow.
-  const out = new DataOutput(64 + racks.length * ((racks[0]?.length ?? 0) + 3));
-  for (const field of [racks, unknown, stale]) writeTextArray(out, field);
+/** How a reply is put together in one form. */
+interface Layout {
+  start(count: number): Uint8Array;
+  rack(rack: string): Uint8Array;
+  /** How many bytes of separator to take off the last rack. */
+  readonly separatorBytes: number;
+  end(unknown: readonly string[], stale: readonly string[]): Uint8Array;
+  /** By the map's list of racks. */
+  readonly encoders: WeakMap<readonly string[], RackEncoder>;
+}
+
+const utf8 = new TextEncoder();
+const NOTHING = new Uint8Array();
+const JSON_START = utf8.encode('{"racks":[');
+
+const LAYOUTS: Record<Form, Layout> = {
+  json: {
+    start: () => JSON_START,
+    rack: (rack) => utf8.encode(`${JSON.stringify(rack)},`),
+    separatorBytes: 1,
+    end: (unknown, stale) =>
+      utf8.encode(`],"unknown":${JSON.stringify(unknown)},"stale":${JSON.stringify(stale)}}`),
+    encoders: new WeakMap(),
+  },
+  text: {
+    start: () => NOTHING,
+    rack: (rack) => utf8.encode(`${rack}\n`),
+    separatorBytes: 0,
+    end: () => NOTHING,
+    encoders: new WeakMap(),
+  },
+  writable: {
+    start: (count) => written((out) => out.writeInt(count)),
+    rack: (rack) => written((out) => Text.writeString(out, rack)),
+    separatorBytes: 0,
+    end: (unknown, stale) =>
+      written((out) => {
+        writeTextArray(out, unknown);
+        writeTextArray(out, stale);
+      }),
+    encoders: new WeakMap(),
+  },
+};
+/** Nearly every reply ends in one of these. */
+const PLAIN_ENDS = Object.fromEntries(FORMS.map((form) => [form, LAYOUTS[form].end([], [])])) as Record<
+  Form,
+  Uint8Array
+>;
+
+/** A RacksReply, for a lookup in which no host failed. */
+export function encodeRacks(
+  { racks, unknown, stale }: CompactResolution,
+  form: Form,
+): Uint8Array<ArrayBuffer> {
+  const layout = LAYOUTS[form];
+  const isPlain = unknown.length === 0 && stale.length === 0;
+  if (!isPlain) checkReplySize([unknown, stale]);
+  const [start, end] = [layout.start(racks.length), isPlain ? PLAIN_ENDS[form] : layout.end(unknown, stale)];
+  let encoder = layout.encoders.get(racks.mapRacks);
+  if (!encoder) {
+    encoder = new RackEncoder(layout.rack);
+    layout.encoders.set(racks.mapRacks, encoder);
+  }
+  const bytes = encoder.encode(racks, start.length, end.length);
+  const endAt = bytes.length - end.length - (racks.length > 0 ? layout.separatorBytes : 0);
+  bytes.set(start);
+  bytes.set(end, endAt);
+  return bytes.subarray(0, endAt + end.length);
+}
+
+function written(write: (out: DataOutput) => void): Uint8Array {
+  const out = new DataOutput(16);
+  write(out);
   return out.toBytes();
 }
 
@@ -49,7 +118,7 @@ export function failedHostsProblem(
 }
 
 /** The reply to a strict lookup when some host is unknown. */
-export function unknownHostsProblem({ unknown }: Resolution): ProblemBody {
+export function unknownHostsProblem({ unknown }: Pick<Resolution, "unknown">): ProblemBody {
   return problemBody(422, `the source has no rack for ${someOf(unknown)}`, { unknown });
 }
 

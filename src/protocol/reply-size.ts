@@ -13,7 +13,11 @@ export function checkReplySize(lists: Lists): void {
   if (sum(lists, (text) => text.length) * MOST_BYTES_PER_CHARACTER <= MAX_REPLY_BYTES) return;
   const mostBytes = (text: string): number =>
     text.length * (NEEDS_MORE_BYTES.test(text) ? MOST_BYTES_PER_CHARACTER : 1);
-  if (sum(lists, mostBytes) > MAX_REPLY_BYTES)
+  checkReplyBytes(sum(lists, mostBytes));
+}
+
+export function checkReplyBytes(bytes: number): void {
+  if (bytes > MAX_REPLY_BYTES)
     throw new TooLargeError(
       `the reply could pass ${MAX_REPLY_BYTES / MIB} MiB; ask about fewer hosts at a time`,
     );

@@ -4,7 +4,7 @@ import { encodeRacks, RacksReply } from "../../protocol/racks.ts";
 import type { HostList } from "../../topology/host-list.ts";
 import { arrayWritableCounter, wordCounter } from "../body.ts";
 import { HttpError } from "../http-error.ts";
-import { LOOKUP, lookUp } from "../lookup.ts";
+import { LOOKUP, lookUpCompact } from "../lookup.ts";
 import { jsonOrText } from "../negotiation.ts";
 import { list } from "../query.ts";
 import { reply } from "../reply.ts";
@@ -47,7 +47,6 @@ export const RESOLVE_ROUTES: readonly Route[] = [
 ];
 
 async function resolve(exchange: Exchange<typeof LOOKUP.query>, hosts: HostList): Promise<Response> {
-  const { resolution, headers } = await lookUp(exchange, hosts);
-  // With no host failed, no rack is null.
-  return reply(encodeRacks(resolution as RacksReply, exchange.form), exchange.form, headers);
+  const { resolution, headers } = await lookUpCompact(exchange, hosts);
+  return reply(encodeRacks(resolution, exchange.form), exchange.form, headers);
 }

@@ -1,0 +1,71 @@
+import { MAX_REQUEST_HOSTS } from "../topology/limits.ts";
+
+const [QUOTE, COMMA, BACKSLASH, ARRAY_END] = [0x22, 0x2c, 0x5c, 0x5d];
+const NOT_PLAIN = -1;
+
+/**
+ * Where each host lies in a JSON body of the usual shape: an array of ASCII strings with no escapes, bare or as
+ * `{"hosts": [...]}`. The result is start, end, start, end, and so on. For any other body, valid or not, it is
+ * undefined, and JSON.parse decides.
+ */
+export function scanPlainHosts(bytes: Uint8Array): number[] | undefined {
+  const isWrapped = bytes[skipBlanks(bytes, 0)] === "{".charCodeAt(0);
+  const start = (isWrapped ? ["{", '"hosts"', ":", "["] : ["["]).reduce(
+    (at, token) => skipToken(bytes, at, token),
+    0,
+  );
+  if (start === NOT_PLAIN) return undefined;
+  const spans: number[] = [];
+  const end = scanStrings(bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), start, spans);
+  const rest = isWrapped ? skipToken(bytes, end, "}") : end;
+  return rest !== NOT_PLAIN && skipBlanks(bytes, rest) === bytes.length ? spans : undefined;
+}
+
+/** Adds the span of each string up to the array's end, and returns the offset after that. */
+function scanStrings(bytes: Uint8Array, view: DataView, start: number, spans: number[]): number {
+  for (let at = start; spans.length < 2 * MAX_REQUEST_HOSTS; at++) {
+    if (bytes[at] !== QUOTE) at = skipBlanks(bytes, at);
+    if (bytes[at] !== QUOTE) return NOT_PLAIN;
+    const end = endOfPlainText(bytes, view, at + 1);
+    if (bytes[end] !== QUOTE) return NOT_PLAIN;
+    spans.push(at + 1, end);
+    at = end + 1;
+    if (bytes[at] !== COMMA) at = skipBlanks(bytes, at);
+    if (bytes[at] !== COMMA) return bytes[at] === ARRAY_END ? at + 1 : NOT_PLAIN;
+  }
+  return NOT_PLAIN;
+}
+
+/**
+ * The offset of the first byte that is a quote or below, a backslash, or not ASCII. It tests four bytes at once:
+ * a subtraction sets the top bit of the first byte that is too small, and may spoil only those after it.
+ */
+function endOfPlainText(bytes: Uint8Array, view: DataView, start: number): number {
+  const lastWord = bytes.length - 4;
+  let at = start;
+  for (; at <= lastWord; at += 4) {
+    const word = view.getInt32(at, true);
+    const unusual = (word | (word - 0x23232323) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & 0x80808080;
+    if (unusual !== 0) return at + ((31 - Math.clz32(unusual & -unusual)) >> 3);
+  }
+  while (at < bytes.length && isPlain(bytes[at] as number)) at++;
+  return at;
+}
+
+function isPlain(byte: number): boolean {
+  return byte > QUOTE && byte < 0x80 && byte !== BACKSLASH;
+}
+
+function skipToken(bytes: Uint8Array, from: number, token: string): number {
+  if (from === NOT_PLAIN) return NOT_PLAIN;
+  const start = skipBlanks(bytes, from);
+  for (let index = 0; index < token.length; index++)
+    if (bytes[start + index] !== token.charCodeAt(index)) return NOT_PLAIN;
+  return start + token.length;
+}
+
+function skipBlanks(bytes: Uint8Array, from: number): number {
+  let at = from;
+  while (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x0d || bytes[at] === 0x09) at++;
+  return at;
+}
