@@ -6,7 +6,7 @@ import { RackmapClient } from "../../src/client/index.ts";
 import { rackmap, scratch } from "../support/cli.ts";
 import { startMapServer, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
-import { runPeer } from "./hadoop/java.ts";
+import { runPeer, startPeer } from "./hadoop/java.ts";
 
 test("the service's verdicts agree with Hadoop's own classes on 2,000 generated cases", async () => {
   const source = await startMapServer(
@@ -30,7 +30,7 @@ test("the service's verdicts agree with Hadoop's own classes on 2,000 generated 
     }),
     { seed: 1, numRuns: 2000 },
   );
-  const [input, ours] = [[], []];
+  const [input, ours, isReadable] = [[], [], []];
   for (const { policy, clusterRacks, layout, picks } of cases) {
     const [data, parity] = layout.code ?? [];
     const length = Math.max(1, layout.cells * 2 ** 20 + layout.extra);
@@ -42,12 +42,14 @@ test("the service's verdicts agree with Hadoop's own classes on 2,000 generated 
     input.push(`${shape} ${racks.map((rack) => `/r${rack}`).join(" ")}`);
     const block = data ? { erasureCoding: `RS-${data}-${parity}-1024k`, length } : { replication: layout };
     const hosts = racks.map((rack, index) => `10.${rack}.0.${index}`);
+    isReadable.push(!data || racks.length >= Math.min(data, Math.ceil(length / 2 ** 20)));
     ours.push(
       (await client.placement({ policy, clusterRacks, blocks: [{ name: "blk_1", hosts, ...block }] })).ok,
     );
   }
   const hadoops = (await runPeer("PlacementPeer", [], { input })).map((line) => JSON.parse(line).satisfied);
-  expect(input.filter((_, index) => ours[index] !== hadoops[index])).toEqual([]);
+  // Hadoop's policies only count racks. A NameNode reports a group that cannot be read as missing.
+  expect(input.filter((_, index) => ours[index] !== (hadoops[index] && isReadable[index]))).toEqual([]);
   for (const verdict of [true, false])
     expect(ours.filter((ok) => ok === verdict).length).toBeGreaterThan(300);
 });
@@ -119,4 +121,28 @@ describe("a MiniDFSCluster's own reports", () => {
       stdout: expect.stringMatching(/^\S+\t\/r1\t\/r0\n\S+\t\/r2\t\/r0\n$/),
     });
   });
+});
+
+test("the blocks that cannot be read once a rack is stopped are exactly those that check --down named", async () => {
+  const folder = scratch();
+  const nodes = Array.from({ length: 6 }, (_, index) => `127.0.0.${index + 2}`);
+  const cluster = startPeer("OutagePeer", nodes);
+  onTestFinished(() => Promise.all([cluster.kill(), folder.remove()]));
+  const ask = async (line) => JSON.parse(await cluster.ask(line));
+  const map = folder.file("map", nodes.map((node, index) => `${node} /r${Math.max(2, index)}\n`).join(""));
+  const rules = folder.file("rules.yaml", "clusters: { hdfs: { fsck: fsck.txt } }");
+  folder.file("fsck.txt", await ask("fsck"));
+  expect(await ask("unreadable")).toEqual([]);
+
+  for (const [down, stop] of [
+    ["/r2", nodes.slice(0, 3)],
+    [`/r2,${nodes[3]}`, [nodes[3]]],
+  ]) {
+    const { stdout } = await rackmap(["check", rules, "--map", map, "--down", down, "--json"]);
+    const [{ checked, findings }] = JSON.parse(stdout).clusters;
+    expect(findings).toMatchObject([{ harm: "data-lost" }]);
+    expect(findings[0].blocks).toBeLessThan(checked.blocks);
+    await ask(`stop ${stop.join(" ")}`);
+    expect((await ask("unreadable")).sort()).toEqual(findings[0].names.sort());
+  }
 });

@@ -78,6 +78,17 @@ final class Cluster implements AutoCloseable {
         null, null, null);
   }
 
+  /** A running DataNode's place in the cluster's list. */
+  int indexOf(String name) {
+    return mini.getDataNodes().stream().map(node -> node.getDatanodeId().getHostName()).toList().indexOf(name);
+  }
+
+  void makeErasureCodedFolder(String path, String policy) throws IOException {
+    fs.enableErasureCodingPolicy(policy);
+    fs.mkdirs(new Path(path));
+    fs.setErasureCodingPolicy(new Path(path), policy);
+  }
+
   FSDataOutputStream create(String path) throws IOException {
     return fs.create(new Path(path), (short) Math.min(3, mini.getDataNodes().size()));
   }

@@ -34,9 +34,9 @@ public class ClusterPeer {
 
   /** Returns once the NameNode has accepted the node again. */
   static String restart(Cluster cluster, String name) throws Exception {
-    var names = cluster.mini.getDataNodes().stream().map(node -> node.getDatanodeId().getHostName()).toList();
-    cluster.mini.restartDataNode(names.indexOf(name), true);
-    cluster.mini.waitDatanodeFullyStarted(cluster.mini.getDataNodes().get(names.size() - 1), 30_000);
+    cluster.mini.restartDataNode(cluster.indexOf(name), true);
+    var nodes = cluster.mini.getDataNodes();
+    cluster.mini.waitDatanodeFullyStarted(nodes.get(nodes.size() - 1), 30_000);
     return "done";
   }
 }

@@ -4,7 +4,6 @@ import java.nio.file.Paths;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
-import org.apache.hadoop.fs.Path;
 
 /**
  * Writes a real NameNode's reports. Usage: {@code FsckPeer FOLDER ADDRESS=RACK...}, as in {@code 127.0.0.2=/r1}.
@@ -49,11 +48,8 @@ public class FsckPeer {
   }
 
   static void writeErasureCoded(Cluster cluster, int data, int parity) throws IOException {
-    String policy = "RS-" + data + "-" + parity + "-1024k";
-    Path folder = new Path("/rs-" + data + "-" + parity);
-    cluster.fs.enableErasureCodingPolicy(policy);
-    cluster.fs.mkdirs(folder);
-    cluster.fs.setErasureCodingPolicy(folder, policy);
+    String folder = "/rs-" + data + "-" + parity;
+    cluster.makeErasureCodedFolder(folder, "RS-" + data + "-" + parity + "-1024k");
     cluster.write(folder + "/full", data * CELL_BYTES);
     cluster.write(folder + "/short", CELL_BYTES + 1);
   }

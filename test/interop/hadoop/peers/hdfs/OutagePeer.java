@@ -1,0 +1,72 @@
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+
+/**
+ * A cluster with no map, whose DataNodes can be stopped. Usage: {@code OutagePeer ADDRESS...}, with at least five.
+ * It holds replicated files of one, two and three copies, and erasure-coded ones. It answers in JSON.
+ *
+ * <pre>
+ * fsck             the report that the manual asks for
+ * stop ADDRESS...  stops DataNodes
+ * unreadable       tries to read every block, and gives "PATH BLOCK" for each that cannot be read
+ * </pre>
+ */
+public class OutagePeer {
+  static final List<String> FILES = new ArrayList<>();
+
+  public static void main(String[] addresses) throws Exception {
+    var impatient = List.of("dfs.client.retry.window.base=1", "dfs.client.max.block.acquire.failures=1");
+    try (Cluster cluster = new Cluster(Settings.parse(impatient))) {
+      for (String address : addresses) cluster.startDataNode(address, address);
+      writeFiles(cluster);
+      cluster.mini.triggerBlockReports();
+      Lines.serve(words -> Vectors.json(switch (words.get(0)) {
+        case "fsck" -> cluster.fsck("/ -files -blocks -locations -openforwrite -replicaDetails -maintenance");
+        case "stop" -> {
+          for (String address : words.subList(1, words.size())) cluster.mini.stopDataNode(cluster.indexOf(address));
+          yield "done";
+        }
+        case "unreadable" -> unreadable(cluster);
+        default -> throw new IllegalArgumentException("Unknown command " + words);
+      }));
+    }
+    System.exit(0);
+  }
+
+  static void writeFiles(Cluster cluster) throws IOException {
+    for (short copies = 1; copies <= 3; copies++) {
+      try (var out = cluster.fs.create(new Path("/copies-" + copies), copies)) {
+        out.write(new byte[16 * Cluster.BLOCK_BYTES]);
+      }
+      FILES.add("/copies-" + copies);
+    }
+    for (var policy : Map.of("RS-3-2-1024k", 3, "XOR-2-1-1024k", 2).entrySet()) {
+      cluster.makeErasureCodedFolder("/" + policy.getKey(), policy.getKey());
+      // Several full groups, and then groups of a single cell, which need fewer pieces.
+      for (int file = 0; file < 5; file++) {
+        String path = "/" + policy.getKey() + "/" + file;
+        cluster.write(path, file == 0 ? 6 * policy.getValue() * Cluster.BLOCK_BYTES : 100);
+        FILES.add(path);
+      }
+    }
+  }
+
+  static List<String> unreadable(Cluster cluster) throws IOException {
+    List<String> unreadable = new ArrayList<>();
+    for (String path : FILES) {
+      for (LocatedBlock block : cluster.fs.getClient().getLocatedBlocks(path, 0, Long.MAX_VALUE / 2).getLocatedBlocks()) {
+        try (FSDataInputStream in = cluster.fs.open(new Path(path))) {
+          in.readFully(block.getStartOffset(), new byte[(int) block.getBlockSize()]);
+        } catch (IOException failure) {
+          unreadable.add(path + " " + block.getBlock().getLocalBlock());
+        }
+      }
+    }
+    return unreadable;
+  }
+}
