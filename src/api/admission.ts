@@ -33,7 +33,7 @@ class MemoryBudget {
     this.#claims.add(claim);
     while (!this.#hasRoomFor(claim)) {
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      if (Date.now() >= claim.lapsesAt) throw tooBusy();
+      if (Date.now() >= claim.lapsesAt) throw new BusyError();
     }
     return Object.assign(claim, { isGranted: true, lapsesAt: Date.now() + CLAIM_LAPSES_MS });
   }
@@ -41,7 +41,7 @@ class MemoryBudget {
   /** Begins or enlarges a claim at once, or throws a 503. If it waited, two claims might wait for each other. */
   grow(claim: Claim | undefined, bytes: number): Claim {
     const grown = claim ?? { bytes: 0, isGranted: true, lapsesAt: Date.now() + CLAIM_LAPSES_MS };
-    if (!this.#hasRoomFor(grown)) throw tooBusy();
+    if (!this.#hasRoomFor(grown)) throw new BusyError();
     grown.bytes += bytes;
     this.#claims.add(grown);
     return grown;
@@ -64,10 +64,12 @@ class MemoryBudget {
   }
 }
 
-function tooBusy(): HttpError {
-  return new HttpError(503, "this instance is busy with other large requests; try again", {
-    headers: { "retry-after": "2" },
-  });
+export class BusyError extends HttpError {
+  constructor() {
+    super(503, "this instance is busy with other large requests; try again", {
+      headers: { "retry-after": "2" },
+    });
+  }
 }
 
 /** Bodies that are being read, or that wait to be decoded. */

@@ -3,8 +3,7 @@ import { checkHostCount } from "../protocol/decoding.ts";
 import { announcedCount } from "../protocol/hosts.ts";
 import { MessageError, TooLargeError } from "../protocol/message-error.ts";
 import { MAX_REQUEST_BYTES, MIB } from "../topology/limits.ts";
-import type { Admission } from "./admission.ts";
-import { HttpError } from "./http-error.ts";
+import { type Admission, BusyError } from "./admission.ts";
 
 /** Up to this size a request never waits for room, so that large ones cannot hold up a NameNode's lookups. */
 const TINY_BODY_BYTES = 8 * 1024;
@@ -30,38 +29,41 @@ export async function readBody(
   const declared = Number(request.headers.get("content-length") ?? Number.NaN);
   checkSize(declared);
   if (declared <= TINY_BODY_BYTES) return readWhole(request);
-  if (declared) await admission.startBody(declared);
-  const body =
-    declared <= SMALL_BODY_BYTES
-      ? await readWhole(request)
-      : await readCounting(request, (size, chunk) => {
-          checkSize(size);
-          checkHostCount(countHosts?.(chunk) ?? 0);
-          if (!declared && size > TINY_BODY_BYTES) admission.growBody(chunk.length);
-        });
+  let body: Uint8Array;
+  try {
+    if (declared) await admission.startBody(declared);
+    body =
+      declared <= SMALL_BODY_BYTES
+        ? await readWhole(request)
+        : await readInChunks(request, (chunk, size) => {
+            checkHostCount(countHosts?.(chunk) ?? 0);
+            if (!declared && size > TINY_BODY_BYTES) admission.growBody(chunk.length);
+          });
+  } catch (error) {
+    // A caller that is still sending would see a broken connection, and never the Retry-After.
+    if (error instanceof BusyError) await discard(request);
+    throw error;
+  }
   if (body.length > TINY_BODY_BYTES) await admission.startWork(body.length * DECODED_SIZE_FACTOR);
   return body;
 }
 
 async function readWhole(request: Request): Promise<Uint8Array> {
-  return new Uint8Array(await request.arrayBuffer().catch(rethrowAsCutOff));
+  return new Uint8Array(await request.arrayBuffer().catch(throwCutOff));
 }
 
-/** `check` is given the size so far and the latest chunk, and may throw. */
-async function readCounting(
+/** `check` is given each chunk and the size so far, and may throw. */
+async function readInChunks(
   request: Request,
-  check: (size: number, chunk: Uint8Array) => void,
+  check: (chunk: Uint8Array, size: number) => void,
 ): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  try {
-    for await (const chunk of request.body ?? []) {
-      size += chunk.length;
-      check(size, chunk);
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    rethrowAsCutOff(error);
+  for await (const chunk of chunksOf(request)) {
+    size += chunk.length;
+    checkSize(size);
+    check(chunk, size);
+    chunks.push(chunk);
   }
   const body = new Uint8Array(size);
   let offset = 0;
@@ -72,10 +74,25 @@ async function readCounting(
   return body;
 }
 
-function rethrowAsCutOff(error: unknown): never {
-  throw error instanceof MessageError || error instanceof HttpError
-    ? error
-    : new MessageError("the body was cut off");
+async function discard(request: Request): Promise<void> {
+  let size = 0;
+  for await (const chunk of chunksOf(request)) {
+    size += chunk.length;
+    checkSize(size);
+  }
+}
+
+/** What is left of the body. A loop that ends early leaves the rest to be read. */
+async function* chunksOf(request: Request): AsyncGenerator<Uint8Array> {
+  try {
+    yield* request.body?.values({ preventCancel: true }) ?? [];
+  } catch {
+    throwCutOff();
+  }
+}
+
+function throwCutOff(): never {
+  throw new MessageError("the body was cut off");
 }
 
 export function arrayWritableCounter(): HostCounter {

@@ -45,5 +45,5 @@ test("a map and requests at the limits fit, on every route", async () => {
   expect((await api.json("/v1/placement", { blocks })).ok).toBe(true);
   expect((await api.reload({ hosts: some })).status).toBe(200);
   expect((await api.resolve(some)).status).toBe(200);
-  expect((await api.json("/v1/status")).store.problem).toMatch(/too large/);
+  expect((await api.json("/v1/status")).store).toEqual({ name: "kv" });
 });
