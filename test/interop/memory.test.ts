@@ -75,8 +75,8 @@ test("a JSON map with 8 MiB of blanks, and a table with a line of 30 MiB, are re
   await api.resolve(["a"]);
   const texts = [
     `{"a":${" ".repeat(8 * MIB)}"/r2"}`,
-    `a /r2\n${"b ".repeat(15 * MIB)}\n`,
-    `a /r2\nb /${"r".repeat(30 * MIB)}\n`,
+    `${tableOf(manyHosts(100))}${"b ".repeat(15 * MIB)}\n`,
+    `${tableOf(manyHosts(100))}b /${"r".repeat(30 * MIB)}\n`,
   ];
   for (source.text of texts)
     expect(await api.reload({ all: true })).toMatchObject({
