@@ -10,34 +10,57 @@ const MAX_SHORT_TEXT = 127;
 /** Below this many strings, one call to the runtime's encoder costs more than it saves. */
 const MIN_BULK = 8;
 /**
- * Strings encoded or decoded at once. More would put the work in V8's large-object space, which is several
+ * Strings decoded and encoded at once. More would put the work in V8's large-object space, which is several
  * times slower, and would let one string that is not short ASCII slow down more of the others.
  */
 const BATCH = 512;
+const WRITE_BATCH = 2048;
+/** Strings are moved eight bytes at a time, which may run this far past their ends. */
+const SLACK = 8;
+const ZEROS = /* @__PURE__ */ new Uint8Array(WRITE_BATCH + SLACK);
 
 export function writeTextArray(out: DataOutput, strings: readonly string[]): void {
   out.writeInt(strings.length);
-  for (let first = 0; first < strings.length; first += BATCH) {
-    const batch = strings.slice(first, first + BATCH);
-    if (batch.length >= MIN_BULK && tryWriteShortAscii(out, batch)) continue;
-    for (const string of batch) Text.writeString(out, string);
+  for (let start = 0; start < strings.length; start += WRITE_BATCH) {
+    const end = Math.min(start + WRITE_BATCH, strings.length);
+    if (end - start >= MIN_BULK && tryWriteShortAscii(out, strings, start, end)) continue;
+    for (let i = start; i < end; i++) Text.writeString(out, strings[i] as string);
   }
 }
 
-/** Copies all the strings at once, each after a gap of one byte, then fills the gaps with their lengths. */
-function tryWriteShortAscii(out: DataOutput, strings: readonly string[]): boolean {
-  const start = out.length;
-  out.writeByte(0);
-  let fits = out.tryWriteAscii(strings.join("\0"));
-  const bytes = out.toBytes();
-  for (let i = 0, gap = start; fits && i < strings.length; i++) {
-    const { length } = strings[i] as string;
-    fits = length <= MAX_SHORT_TEXT;
-    bytes[gap] = length;
-    gap += length + 1;
+/** Copies all the strings at once, after room for their lengths, then moves each back to follow its own length. */
+function tryWriteShortAscii(
+  out: DataOutput,
+  strings: readonly string[],
+  start: number,
+  end: number,
+): boolean {
+  let text = "";
+  // Quicker than `join`, whose cost is for each string and each separator.
+  for (let i = start; i < end; i++) {
+    const string = strings[i] as string;
+    if (string.length > MAX_SHORT_TEXT) return false;
+    text += string;
   }
-  if (!fits) out.reset(start);
-  return fits;
+  let to = out.length;
+  out.write(ZEROS.subarray(0, end - start + SLACK));
+  let from = out.length;
+  if (!out.tryWriteAscii(text)) {
+    out.reset(to);
+    return false;
+  }
+  out.write(ZEROS.subarray(0, SLACK));
+  const view = new DataView(out.toBytes().buffer);
+  for (let i = start; i < end; i++) {
+    const { length } = strings[i] as string;
+    view.setUint8(to++, length);
+    // Eight ASCII bytes are never a NaN, the one double whose bits may change in passing.
+    for (let at = 0; at < length; at += 8) view.setFloat64(to + at, view.getFloat64(from + at, true), true);
+    to += length;
+    from += length;
+  }
+  out.reset(to);
+  return true;
 }
 
 /** Where each element's UTF-8 lies in `input.bytes`: start, end, start, end, and so on. */
