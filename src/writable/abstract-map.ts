@@ -1,3 +1,4 @@
+import { sha256 } from "@noble/hashes/sha2.js";
 import { isSameClass, toHex } from "./binary.ts";
 import { predefinedClassIds } from "./class-ids.ts";
 import type { ClassRegistry } from "./class-registry.ts";
@@ -8,6 +9,8 @@ import { serialize } from "./serialize.ts";
 import type { Writable } from "./writable.ts";
 
 const MAX_EXTRA_CLASSES = 127;
+/** V8 hashes a string of over 16,383 characters by its length alone, so longer keys are known by a digest. */
+const MAX_PLAIN_KEY_LENGTH = 4096;
 
 let predefinedIds: ReadonlyMap<string, number> | undefined;
 let predefinedNames: ReadonlyMap<number, string> | undefined;
@@ -46,7 +49,7 @@ export abstract class AbstractMapWritable<K extends Writable, V extends Writable
 
   #identity(key: K): string {
     const className = this.#classes.nameOf(key);
-    return `${predefinedId(className) ?? className} ${key.mapKey?.() ?? toHex(serialize(key))}`;
+    return `${predefinedId(className) ?? className} ${contentOf(key)}`;
   }
 
   size(): number {
@@ -172,6 +175,16 @@ export abstract class AbstractMapWritable<K extends Writable, V extends Writable
     }
     return names;
   }
+}
+
+/** The first letter keeps a digest apart from a key that is spelled like one. */
+function contentOf(key: Writable): string {
+  const content = key.mapKey?.() ?? serialize(key);
+  if (content.length <= MAX_PLAIN_KEY_LENGTH)
+    return `k${typeof content === "string" ? content : toHex(content)}`;
+  // As JSON, since an encoder would make all lone surrogates alike.
+  const bytes = typeof content === "string" ? new TextEncoder().encode(JSON.stringify(content)) : content;
+  return `d${toHex(sha256(bytes))}`;
 }
 
 function isEqual(value: Writable, other: Writable | undefined): boolean {

@@ -65,13 +65,23 @@ describe("Text in bulk", () => {
   });
 
   test("a long list keeps its order when only some stretches are short ASCII", () => {
-    const strings = Array.from({ length: 2051 }, (_, i) => `dn${i}`)
-      .with(600, "é")
-      .with(1535, "a".repeat(128));
+    const strings = Array.from({ length: 8195 }, (_, i) => `${i}`.padEnd(i % 128, "\x7f"))
+      .with(2600, "é")
+      .with(6143, "a".repeat(128));
     const out = new DataOutput();
     writeTextArray(out, strings);
     expect(out.toBytes()).toEqual(serialize(textArray(strings)));
     expect(readTextArray(new DataInput(out.toBytes()))).toEqual(strings);
+  });
+
+  test("long keys are told apart by their whole content", () => {
+    const keys = ["a", "b"].flatMap((end) => {
+      const text = "k".repeat(20_000) + end;
+      return [new Text(text), new BytesWritable(new TextEncoder().encode(text))];
+    });
+    const written = new MapWritable([...keys, ...keys].map((key, index) => [key, new IntWritable(index)]));
+    const map = deserialize(serialize(written), new MapWritable());
+    expect([map.size(), ...keys.map((key) => map.get(key).get())]).toEqual([4, 4, 5, 6, 7]);
   });
 
   test("spans point into the input", () => {
