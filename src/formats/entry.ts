@@ -36,6 +36,11 @@ export function javaSpelling(key: string): string {
   return key.includes(":") && !isSubnet(key) ? ipaddr.parse(key).toNormalizedString() : key;
 }
 
+/** A line of a tool's output, without the padding and no-break spaces that a copy from a terminal or a page has. */
+export function plainText(line: string): string {
+  return line.trim().replaceAll("\u00a0", " ");
+}
+
 /** A Java tool's log lines get mixed into its output when standard error is captured too. */
 export function isLogLine(line: string): boolean {
   return LOG_LINE.test(line);

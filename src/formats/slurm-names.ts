@@ -5,7 +5,7 @@ import { MapError, quote } from "../topology/map-error.ts";
 /** What Slurm takes for part of a list, a range, a comment or a quotation. */
 const SPECIAL = /[,[\]#"\\=]/g;
 const ESCAPED_SPECIAL = /%(?:2C|5B|5D|23|22|5C|3D)/g;
-const MAX_NAME_LENGTH = 1024;
+export const MAX_NAME_LENGTH = 1024;
 
 /** `export` names each switch by its path, which no other switch has, and which tells the rack when it is read. */
 export function switchName(path: string): string {

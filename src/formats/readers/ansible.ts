@@ -81,7 +81,7 @@ async function defaultFields(source: string): Promise<string[]> {
   await forEachItem(source, isHostOrGroupVariables, (item) => {
     for (const name of Object.keys(Object(item))) {
       const key = headingKey(name);
-      if (isAboutPlace(key)) variables.set(key, name);
+      if (/^\w{1,64}$/.test(name) && isAboutPlace(key)) variables.set(key, name);
     }
   });
   // NetBox's plugin calls them sites, locations and racks, unless it is told not to.

@@ -2,10 +2,10 @@ import { hostKey } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/place.ts";
-import { isLogLine, placeOf } from "../entry.ts";
+import { isLogLine, placeOf, plainText } from "../entry.ts";
 import type { Reader } from "../reader.ts";
 
-const NAME = /^name\s*:\s*(\S+):\d+(?:\s+\((\S*)\))?$/i;
+const NAME = /^name\s*:\s*(\S{1,255}):\d{1,5}(?:\s+\((\S{0,255})\))?$/i;
 const FIELD = /^(name|hostname|rack|upgrade domain|decommission status)\s*:\s*(.*)$/i;
 const SECTION = /^(.*) datanodes \((\d+)\):$/i;
 
@@ -21,8 +21,8 @@ interface Node {
 /** The output of `hdfs dfsadmin -report`: for each node `Name:`, `Hostname:`, `Rack:` and then its figures. */
 export const reader: Reader = {
   recognises: (head) =>
-    head.some(({ text }) => SECTION.test(text.trim())) ||
-    (head.some(({ text }) => NAME.test(text.trim())) &&
+    head.some(({ text }) => SECTION.test(plainText(text))) ||
+    (head.some(({ text }) => NAME.test(plainText(text))) &&
       head.some(({ text }) => /^\s*decommission status/i.test(text))),
 
   async read(text, builder) {
@@ -37,7 +37,7 @@ export const reader: Reader = {
         throw new MapError(`line ${line}: ${quote(title)} is followed by only ${seen}; it is cut off`);
     };
     await text.forEachLine((written, number) => {
-      const line = written.trim();
+      const line = plainText(written);
       const [, kind, expected] = SECTION.exec(line) ?? [];
       if (kind !== undefined) {
         endSection();

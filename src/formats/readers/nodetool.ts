@@ -1,5 +1,6 @@
 import { MapError, quote } from "../../topology/map-error.ts";
 import { labelReader } from "../cassandra-labels.ts";
+import { plainText } from "../entry.ts";
 import type { Reader } from "../reader.ts";
 
 const DATA_CENTRE = /^datacenter\s*:\s*(\S.*)$/i;
@@ -14,7 +15,7 @@ const HOST_ID = /\s(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|null)\s+(.*)$/i;
 export const reader: Reader = {
   takesTemplate: true,
 
-  recognises: (head) => head.some(({ text }) => HEADER.test(text.trim())),
+  recognises: (head) => head.some(({ text }) => HEADER.test(plainText(text))),
 
   async read(text, builder, { template }) {
     const placeOfLabels = labelReader(template);
@@ -28,7 +29,7 @@ export const reader: Reader = {
       if (empty) throw new MapError(`line ${empty.line}: no node follows; the output is damaged or cut off`);
     };
     await text.forEachLine((written, number) => {
-      const line = written.trim();
+      const line = plainText(written);
       const [, dc] = DATA_CENTRE.exec(line) ?? [];
       const header = HEADER.exec(line);
       const [, host] = NODE.exec(line) ?? [];

@@ -3,7 +3,7 @@ import type { Place } from "../../topology/place.ts";
 import { rackSegment } from "../../topology/rack.ts";
 import { placeOf, unquoted } from "../entry.ts";
 import type { Reader } from "../reader.ts";
-import { HostLists, pathOfSwitch } from "../slurm-names.ts";
+import { HostLists, MAX_NAME_LENGTH, pathOfSwitch } from "../slurm-names.ts";
 
 /** `Level` is in the output of `scontrol show topology`, which has the same form. */
 const PARAMETER = /^(switchname|switches|nodes|linkspeed|level)=(.*)$/i;
@@ -75,6 +75,8 @@ function switchOf(text: string, line: number): Switch {
   const [name, nodes, switches] = ["switchname", "nodes", "switches"].map(
     (key) => values.get(key) || undefined,
   );
+  if (name && name.length > MAX_NAME_LENGTH)
+    throw new MapError(`line ${line}: the switch's name is too long`);
   if (!name || !(values.has("nodes") || switches)) {
     throw new MapError(`line ${line}: a switch needs SwitchName, and Nodes or Switches`);
   }
