@@ -2,7 +2,13 @@ import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { mkdtemp, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
-import { KEPT_ENTRIES, type MapRepository, type RepositoryEntry } from "../publishing/repository.ts";
+import { buffer } from "node:stream/consumers";
+import {
+  type Content,
+  KEPT_ENTRIES,
+  type MapRepository,
+  type RepositoryEntry,
+} from "../publishing/repository.ts";
 import { SettingError } from "../service/setting-error.ts";
 import { PRIVATE_FOLDER, syncFolder, writeAtomically } from "./atomic-file.ts";
 
@@ -36,16 +42,16 @@ export function folderRepository(path: string): MapRepository {
     return Promise.all(entries);
   }
 
-  async function read(sequence: number): ReturnType<MapRepository["read"]> {
+  async function read(sequence: number): Promise<Content> {
     const file = await open(join(folderOf(sequence), CONTENT_FILE));
-    return Readable.toWeb(file.createReadStream()) as ReadableStream<Uint8Array<ArrayBuffer>>;
+    return Readable.toWeb(file.createReadStream()) as Content;
   }
 
-  async function append({ sequence, record }: RepositoryEntry, content: Uint8Array): Promise<boolean> {
+  async function append({ sequence, record }: RepositoryEntry, content: Content): Promise<boolean> {
     const draft = await mkdtemp(join(root, `draft-${sequence}-`));
     try {
       await writeAtomically(join(draft, RECORD_FILE), [record]);
-      await writeAtomically(join(draft, CONTENT_FILE), [content]);
+      await writeAtomically(join(draft, CONTENT_FILE), [await buffer(content)]);
       // The rename alone would take a number that is too high, or one whose entry has been deleted.
       if (!(await isNext(sequence))) return false;
       await rename(draft, folderOf(sequence));

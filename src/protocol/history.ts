@@ -9,6 +9,7 @@ export const HistoryEntry = v.object({
   message: v.string(),
   counts: ChangeCounts,
   entries: described(v.number(), "How many names, addresses and subnets it lists."),
+  bytes: described(v.number(), "Its size, as `GET /v1/map` sends it."),
   hasErrors: v.boolean(),
 });
 export type HistoryEntry = v.InferOutput<typeof HistoryEntry>;

@@ -1,5 +1,5 @@
 import { MIB } from "../topology/limits.ts";
-import { KEPT_ENTRIES, type MapRepository, type RepositoryEntry } from "./repository.ts";
+import { type Content, KEPT_ENTRIES, type MapRepository, type RepositoryEntry } from "./repository.ts";
 
 /** The part of a Durable Object namespace that is used. */
 export interface MapsBinding {
@@ -40,11 +40,10 @@ export function durableObjectRepository(binding: MapsBinding): MapRepository {
     // An id is derived from its namespace as well as its name.
     identity: id.toString(),
     newest: async (limit) => (await call(`/newest?limit=${limit}`)).json(),
-    read: async (sequence) =>
-      (await call(`/content?sequence=${sequence}`)).body as ReadableStream<Uint8Array<ArrayBuffer>>,
+    read: async (sequence) => (await call(`/content?sequence=${sequence}`)).body as Content,
     async append({ sequence, record }, body) {
       const query = new URLSearchParams({ sequence: String(sequence), record });
-      return (await call(`/append?${query}`, { method: "POST", body })).json();
+      return (await call(`/append?${query}`, { method: "POST", body, duplex: "half" } as RequestInit)).json();
     },
   };
 }
@@ -71,8 +70,8 @@ export class MapsObject {
     if (pathname === "/newest") return Response.json(this.#newest(Number(query.get("limit"))));
     if (pathname === "/content") return this.#content(sequence);
     const entry = { sequence, record: query.get("record") as string };
-    const content = await request.arrayBuffer();
-    return Response.json(this.#storage.transactionSync(() => this.#append(entry, content)));
+    const chunks = await chunksOf(request.body as Content);
+    return Response.json(this.#storage.transactionSync(() => this.#append(entry, chunks)));
   }
 
   #newest(limit: number): RepositoryEntry[] {
@@ -94,24 +93,32 @@ export class MapsObject {
     return new Response(new ReadableStream({ pull }));
   }
 
-  #append({ sequence, record }: RepositoryEntry, content: ArrayBuffer): boolean {
+  #append({ sequence, record }: RepositoryEntry, chunks: readonly Uint8Array[]): boolean {
     if (sequence !== (this.#newest(1)[0]?.sequence ?? 0) + 1) return false;
     const { sql } = this.#storage;
     sql.exec("DELETE FROM entries WHERE sequence <= ?", sequence - KEPT_ENTRIES);
     sql.exec("DELETE FROM chunks WHERE sequence <= ?", sequence - KEPT_ENTRIES);
     sql.exec("INSERT INTO entries VALUES (?, ?)", sequence, record);
-    for (let start = 0; start < content.byteLength; start += CHUNK_BYTES) {
-      sql.exec(
-        "INSERT INTO chunks VALUES (?, ?, ?)",
-        sequence,
-        start,
-        content.slice(start, start + CHUNK_BYTES),
-      );
+    let start = 0;
+    for (const chunk of chunks) {
+      sql.exec("INSERT INTO chunks VALUES (?, ?, ?)", sequence, start, chunk);
+      start += chunk.length;
     }
     return true;
   }
 
   #rows<Row>(query: string, ...values: unknown[]): Row[] {
     return this.#storage.sql.exec(query, ...values).toArray() as Row[];
+  }
+}
+
+/** Reads straight into rows. The object may share a Worker's 128 MB, which has no room for a second copy. */
+async function chunksOf(content: Content): Promise<Uint8Array[]> {
+  const reader = content.getReader({ mode: "byob" });
+  const chunks: Uint8Array[] = [];
+  for (;;) {
+    const { done, value } = await reader.read(new Uint8Array(CHUNK_BYTES), { min: CHUNK_BYTES });
+    if (value?.length) chunks.push(value);
+    if (done) return chunks;
   }
 }

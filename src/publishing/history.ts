@@ -39,9 +39,9 @@ export class History {
 
   /** Returns false if another publication took its place in the sequence. */
   async add(publication: Publication, map: RackMap): Promise<boolean> {
-    const [entry, content] = [entryOf(publication), await contentOf(map)];
+    const entry = entryOf(publication);
     try {
-      return await this.#ask((repository) => repository.append(entry, content));
+      return await this.#ask((repository) => repository.append(entry, contentOf(map)));
     } catch (error) {
       // The write may have gone through, with only its answer lost.
       const { message } = error as Error;

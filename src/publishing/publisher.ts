@@ -6,7 +6,7 @@ import { RackMap } from "../topology/rack-map.ts";
 import { History } from "./history.ts";
 import { isSameMap, planOf } from "./plan.ts";
 import type { MapRepository } from "./repository.ts";
-import type { Publication } from "./stored-format.ts";
+import { type Publication, sizeOf } from "./stored-format.ts";
 
 export interface PublisherOptions {
   /** The MAX_CHANGE_PERCENT setting. */
@@ -67,7 +67,15 @@ export class Publisher {
       if (latest && isSameMap(before, map)) return { kind: "unchanged", version, counts };
       if (objection && !accept) return { kind: "refused", version, counts, objection };
 
-      const publication = { ...nextAfter(latest), version, message, counts, entries, hasErrors };
+      const publication = {
+        ...nextAfter(latest),
+        version,
+        message,
+        counts,
+        entries,
+        bytes: sizeOf(map),
+        hasErrors,
+      };
       if (await this.history.add(publication, map)) return { kind: "published", version, counts };
     }
     throw new UnavailableError("too many others are publishing at once");

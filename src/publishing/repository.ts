@@ -1,6 +1,8 @@
 /** How many of the newest entries a repository keeps. */
 export const KEPT_ENTRIES = 100;
 
+export type Content = ReadableStream<Uint8Array<ArrayBuffer>>;
+
 export interface RepositoryEntry {
   /** 1 for the first entry, and one more for each after it. */
   readonly sequence: number;
@@ -20,10 +22,10 @@ export interface MapRepository {
   /** Up to `limit` entries, newest first. */
   newest(limit: number): Promise<RepositoryEntry[]>;
   /** The content of an entry that is still kept. */
-  read(sequence: number): Promise<ReadableStream<Uint8Array<ArrayBuffer>>>;
+  read(sequence: number): Promise<Content>;
   /**
    * Compare-and-swap: adds the entry only if its sequence is the next one, and returns whether it did.
    * The entry is stored whole or not at all, and is durable by the time that this returns true.
    */
-  append(entry: RepositoryEntry, content: Uint8Array<ArrayBuffer>): Promise<boolean>;
+  append(entry: RepositoryEntry, content: Content): Promise<boolean>;
 }

@@ -4,9 +4,10 @@ import { MAX_WHOLE_MAP_BYTES, writeWholeMap } from "../formats/writers/rackmap.t
 import { MIB } from "../topology/limits.ts";
 import { MapError } from "../topology/map-error.ts";
 import type { RackMap } from "../topology/rack-map.ts";
-import type { RepositoryEntry } from "./repository.ts";
+import type { Content, RepositoryEntry } from "./repository.ts";
 
 const FORMAT = 2;
+const encoder = new TextEncoder();
 
 const StoredRecord = v.object({
   format: v.literal(FORMAT),
@@ -15,6 +16,7 @@ const StoredRecord = v.object({
   message: v.string(),
   counts: v.object({ added: v.number(), removed: v.number(), moved: v.number(), failed: v.number() }),
   entries: v.number(),
+  bytes: v.number(),
   hasErrors: v.boolean(),
 });
 
@@ -34,26 +36,28 @@ export function publicationOf({ sequence, record }: RepositoryEntry): Publicatio
   return { sequence, ...publication };
 }
 
+/** The size of the map's text. Throws a MapError for a map that could be stored, but never read back. */
+export function sizeOf(map: RackMap): number {
+  let bytes = 0;
+  for (const piece of writeWholeMap(map)) bytes += encoder.encode(piece).length;
+  if (bytes <= MAX_WHOLE_MAP_BYTES) return bytes;
+  throw new MapError(`the map's hosts and racks come to more than ${MAX_WHOLE_MAP_BYTES / MIB} MiB`);
+}
+
 /** The map in rackmap's own format, gzipped. gzip's checksum is what finds a damaged copy. */
-export async function contentOf(map: RackMap): Promise<Uint8Array<ArrayBuffer>> {
-  const gzip = new CompressionStream("gzip");
-  const compressed = new Response(gzip.readable).arrayBuffer();
-  const [writer, encoder] = [gzip.writable.getWriter(), new TextEncoder()];
-  let size = 0;
-  for (const piece of writeWholeMap(map)) {
-    const bytes = encoder.encode(piece);
-    size += bytes.length;
-    if (size > MAX_WHOLE_MAP_BYTES) break;
-    await writer.write(bytes);
-  }
-  await writer.close();
-  // It could be stored, but never read back.
-  if (size > MAX_WHOLE_MAP_BYTES)
-    throw new MapError(`the map's hosts and racks come to more than ${MAX_WHOLE_MAP_BYTES / MIB} MiB`);
-  return new Uint8Array(await compressed);
+export function contentOf(map: RackMap): Content {
+  const pieces = writeWholeMap(map);
+  const text = new ReadableStream({
+    pull(controller) {
+      const { done, value } = pieces.next();
+      if (done) controller.close();
+      else controller.enqueue(encoder.encode(value));
+    },
+  });
+  return text.pipeThrough(new CompressionStream("gzip"));
 }
 
 /** The text of a stored map. The stream fails if the content is damaged. */
-export function textOf(content: ReadableStream<Uint8Array<ArrayBuffer>>): ReadableStream<Uint8Array> {
+export function textOf(content: Content): ReadableStream<Uint8Array> {
   return content.pipeThrough(new DecompressionStream("gzip"));
 }

@@ -17,8 +17,9 @@ import { startWorkers } from "./deployments.ts";
 const MIB = 2 ** 20;
 const FIXTURE = join(ROOT, "test/fixtures/published-v2");
 
+const streamOf = (content) => new Blob([content]).stream();
 const add = (repository, sequence, text = `map ${sequence}`) =>
-  repository.append({ sequence, record: text }, new TextEncoder().encode(text));
+  repository.append({ sequence, record: text }, streamOf(text));
 const contentOf = async (repository, sequence) => buffer(await repository.read(sequence));
 
 const storage = scratch();
@@ -36,7 +37,7 @@ async function emptyObject() {
     async appendWithDiskFull(sequence) {
       await workers.sql(`CREATE TRIGGER disk_full BEFORE INSERT ON chunks WHEN new.start > 0
         BEGIN SELECT RAISE(FAIL, 'disk is full'); END`);
-      const appending = this.open().append({ sequence, record: "large" }, new Uint8Array(2 * MIB));
+      const appending = this.open().append({ sequence, record: "large" }, streamOf(new Uint8Array(2 * MIB)));
       await expect(appending).rejects.toThrow(/disk is full/);
     },
   };
@@ -47,6 +48,7 @@ const programOn = (path, code) => [
   "--input-type=module",
   "--eval",
   `import { folderRepository } from ${JSON.stringify(join(ROOT, "src/node/folder-repository.ts"))};
+   const streamOf = (content) => new Blob([content]).stream();
    const repository = folderRepository(${JSON.stringify(path)}); ${code}`,
 ];
 
@@ -58,7 +60,7 @@ function emptyFolder() {
     open: () => folderRepository(path),
     loadFixture: () => cpSync(join(FIXTURE, "maps"), path, { recursive: true }),
     async appendWithDiskFull(sequence) {
-      const code = `await repository.append({ sequence: ${sequence}, record: "large" }, new Uint8Array(${2 * MIB}))`;
+      const code = `await repository.append({ sequence: ${sequence}, record: "large" }, streamOf(new Uint8Array(${2 * MIB})))`;
       const limited = ["-c", 'ulimit -f 100; exec "$@"', "sh", process.execPath, ...programOn(path, code)];
       expect((await run("sh", limited)).stderr).toContain("EFBIG");
       expect(readdirSync(path)).toEqual(["00000001"]);
@@ -75,7 +77,7 @@ describe.each([
     expect(await repository.newest(5)).toEqual([]);
     expect(await add(repository, 2)).toBe(false);
     const [record, content] = [`a&b=c+% "é😀"\n${"ü".repeat(1000)}`, randomBytes(2.5 * MIB)];
-    expect(await repository.append({ sequence: 1, record }, content)).toBe(true);
+    expect(await repository.append({ sequence: 1, record }, streamOf(content))).toBe(true);
     expect([await add(repository, 1), await add(repository, 3), await add(repository, 2)]).toEqual([
       false,
       false,
@@ -118,6 +120,17 @@ describe.each([
     expect(String(await contentOf(repository, 2))).toBe("map 2");
   });
 
+  test("content that is cut off is not stored", async () => {
+    const repository = (await empty()).open();
+    const content = new ReadableStream({
+      start: (controller) => controller.enqueue(new Uint8Array(1.5 * MIB)),
+      pull: () => sleep(100).then(() => Promise.reject(new Error("cut off"))),
+    });
+    await expect(repository.append({ sequence: 1, record: "cut" }, content)).rejects.toThrow();
+    await sleep(100);
+    expect(await repository.newest(5)).toEqual([]);
+  });
+
   // Never change this fixture: it stands for what users have stored.
   test("opens what format v2 stored", async () => {
     const place = await empty();
@@ -131,6 +144,7 @@ describe.each([
       message: "The first map",
       counts: { added: 3, removed: 0, moved: 0, failed: 1 },
       entries: 5,
+      bytes: expect.any(Number),
       hasErrors: true,
     });
     const map = await history.map(publication);
@@ -151,7 +165,7 @@ test("a writer that is killed at any moment leaves a whole entry, and its draft 
   const { path, open } = emptyFolder();
   const code = `
     for (let sequence = ((await repository.newest(1))[0]?.sequence ?? 0) + 1; ; sequence++) {
-      await repository.append({ sequence, record: String(sequence) }, new Uint8Array(${MIB}).fill(sequence));
+      await repository.append({ sequence, record: String(sequence) }, streamOf(new Uint8Array(${MIB}).fill(sequence)));
       console.log(sequence);
     }`;
   for (const delayMs of [0, 3, 7]) {

@@ -6,9 +6,11 @@ import { HistoryReply } from "../../protocol/history.ts";
 import { RACKS_HEADERS } from "../../protocol/racks.ts";
 import { WholeMapReply } from "../../protocol/whole-map.ts";
 import type { History } from "../../publishing/history.ts";
+import { isSameMap } from "../../publishing/plan.ts";
 import type { Publisher } from "../../publishing/publisher.ts";
 import type { Publication } from "../../publishing/stored-format.ts";
 import { compareMaps } from "../../topology/changes.ts";
+import { MIB } from "../../topology/limits.ts";
 import { RackMap } from "../../topology/rack-map.ts";
 import { entityTag, namesVersion } from "../entity-tags.ts";
 import { HttpError } from "../http-error.ts";
@@ -19,8 +21,8 @@ import { type Route, route, type Service } from "../route.ts";
 import { VERSION_HEADER, versionHeaders } from "../version-header.ts";
 import { NOT_PUBLISHED, PUBLISH_ROUTE } from "./publish.ts";
 
-/** About what an entry with a long name takes in memory. */
-const BYTES_PER_ENTRY = 200;
+/** What a comparison may read beside the map in service. Two maps at the size limit would not fit in 128 MB. */
+const MAX_COMPARED_BYTES = 48 * MIB;
 
 const LIMIT: Parameter<number> = {
   description: "The most machines in each list. The counts are always whole.",
@@ -103,12 +105,21 @@ export const PUBLISHING_ROUTES: readonly Route[] = [
     },
     forms: ["json"],
     gives: ChangesReply,
-    statuses: { 404: "No such version, or the source is not `published`" },
+    statuses: { 404: "No such version, or the source is not `published`", 507: "The two maps are too large" },
     async handle({ service, query, admission, waitUntil }) {
       const { history } = publisherOf(service);
       const { from, to } = await endsOf(history, query);
-      await admission.startWork(((from?.entries ?? 0) + to.entries) * BYTES_PER_ENTRY);
       const { map: served } = await service.mapping.getMapView({ waitUntil });
+      const bytes = [from, to].reduce(
+        (sum, end) => sum + (end && !isSameMap(end, served) ? end.bytes : 0),
+        0,
+      );
+      if (bytes > MAX_COMPARED_BYTES)
+        throw new HttpError(
+          507,
+          "these maps are too large to compare here; save both, and use rackmap plan --map",
+        );
+      await admission.startWork(2 * bytes);
       const before = from ? await history.map(from, served) : new RackMap();
       const changes = compareMaps(before, await history.map(to, served));
       const versions = { from: from?.version ?? null, to: to.version };
