@@ -91,6 +91,8 @@ class Servers {
 
   constructor() {
     process.once("exit", () => rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 }));
+    // By default a signal ends the process without an "exit" event.
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
   }
 
   start(command, args, options) {
