@@ -1,4 +1,4 @@
-// Stored indexes and map versions depend on these functions, so they cannot change without a new stored format.
+// Stored indexes, checksums and map versions depend on these, so they cannot change without a new stored format.
 
 /** A 32-bit hash of the bytes between `start` and `end`, read four at a time. */
 export function hashBytes(view: DataView, start: number, end: number, seed: number): number {
@@ -23,4 +23,26 @@ export function lastWord(view: DataView, start: number, end: number): number {
   let word = 0;
   for (let at = end - 1; at >= start; at--) word = (word << 8) | view.getUint8(at);
   return word;
+}
+
+/**
+ * Every new instance checks a whole snapshot, and a CRC-32 would take
+ * as long as reading it: this runs four independent lanes, which a processor overlaps. Each step is reversible,
+ * so damage to any one word is always caught.
+ */
+export function checksumOf(words: Int32Array): number {
+  let [a, b, c, d] = [1, 2, 3, words.length];
+  let at = 0;
+  for (; at + 4 <= words.length; at += 4) {
+    a = step(a, words[at] as number);
+    b = step(b, words[at + 1] as number);
+    c = step(c, words[at + 2] as number);
+    d = step(d, words[at + 3] as number);
+  }
+  return [a, b, c, d, ...words.subarray(at)].reduce((sum, word) => mix(sum ^ word), 0);
+}
+
+function step(state: number, word: number): number {
+  const product = Math.imul(state ^ word, 0x9e3779b1);
+  return (product << 13) | (product >>> 19);
 }

@@ -1,5 +1,7 @@
 // The stored format. Changing a shape here, or one that it holds, needs a new version and a migration.
 import CRC32 from "crc-32";
+import { checksumOf } from "../../topology/hash.ts";
+import { wordsOf } from "../../topology/typed-arrays.ts";
 import type { PackedCache, Reload } from "../memory/cache.ts";
 
 /** Under `rackmap/<version>/<hash of the source>/`. The reload log has only gained optional fields since v1. */
@@ -46,7 +48,7 @@ function textChecksum(kind: string, json: string): string {
   return (CRC32.str(json, CRC32.str(kind)) >>> 0).toString(16).padStart(CHECKSUM_DIGITS, "0");
 }
 
-// A snapshot is little-endian words (MAGIC, a CRC-32 of all that follows it, the number of sections and the length
+// A snapshot is little-endian words (MAGIC, a checksum of all that follows it, the number of sections and the length
 // of each) and then the sections, each at a multiple of eight. The first is JSON; the rest are the cache's arrays.
 const MAGIC = 0x32764d52;
 const CHECKED_FROM = 8;
@@ -73,7 +75,7 @@ export async function encodeSnapshot(
     view.setInt32(LENGTHS_FROM + 4 * index, section.length, true);
     bytes.set(section, offsets[index]);
   });
-  view.setInt32(4, CRC32.buf(bytes.subarray(CHECKED_FROM)), true);
+  view.setInt32(4, checksumOf(wordsOf(bytes.subarray(CHECKED_FROM))), true);
   const stored = length <= maxBytes ? bytes : await piped(bytes, new CompressionStream("gzip"));
   return stored.length <= maxBytes ? stored : undefined;
 }
@@ -87,8 +89,9 @@ export async function decodeSnapshot(stored: Uint8Array): Promise<Snapshot | und
   // Typed arrays must be aligned.
   const bytes = plain.byteOffset % 8 === 0 ? plain : new Uint8Array(plain);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (bytes.length < LENGTHS_FROM || view.getInt32(0, true) !== MAGIC) return undefined;
-  if (view.getInt32(4, true) !== CRC32.buf(bytes.subarray(CHECKED_FROM))) return undefined;
+  if (bytes.length < LENGTHS_FROM || bytes.length % 8 !== 0 || view.getInt32(0, true) !== MAGIC)
+    return undefined;
+  if (view.getInt32(4, true) !== checksumOf(wordsOf(bytes.subarray(CHECKED_FROM)))) return undefined;
 
   const count = view.getInt32(CHECKED_FROM, true);
   const lengths = Array.from({ length: count }, (_, index) => view.getInt32(LENGTHS_FROM + 4 * index, true));
