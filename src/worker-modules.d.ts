@@ -3,3 +3,7 @@ declare module "*.data" {
   const text: string;
   export default text;
 }
+
+declare module "cloudflare:workers" {
+  export const env: Readonly<Record<string, unknown>>;
+}

@@ -1,6 +1,7 @@
+import { env } from "cloudflare:workers";
 import bundledMap from "../topology.data";
 import { createWorker } from "./service/create-worker.ts";
 
 export { MapsObject } from "./publishing/durable-object.ts";
 
-export default createWorker({ bundledMap });
+export default createWorker({ bundledMap, startUpEnv: env });

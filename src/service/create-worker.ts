@@ -5,6 +5,7 @@ import { accessFrom, type Backend, backendFrom } from "./create-service.ts";
 import type { Platform } from "./platform.ts";
 import { orSettingError, SettingError } from "./setting-error.ts";
 import { BINDING_NAMES, backendFingerprint, type Env, readSettings, SETTING_NAMES } from "./settings.ts";
+import { warmUp } from "./warm-up.ts";
 
 export interface RackmapWorker {
   fetch(request: Request, env: Env, context?: ExecutionContext): Response | Promise<Response>;
@@ -12,11 +13,16 @@ export interface RackmapWorker {
   scheduled(controller: unknown, env: Env): Promise<void>;
 }
 
+export interface WorkerOptions extends Platform {
+  /** The `env` of `cloudflare:workers`. With it the service is set up at start-up, and not in the first request. */
+  readonly startUpEnv?: Env;
+}
+
 /**
  * The whole service as a Worker's default export. Cloudflare may keep an isolate when only a secret has changed,
  * so each request's settings are compared with the last. The cache is kept if only the access settings differ.
  */
-export function createWorker(platform: Platform = {}): RackmapWorker {
+export function createWorker({ startUpEnv, ...platform }: WorkerOptions = {}): RackmapWorker {
   let running: { values: unknown[]; service: Service | SettingError; app: Hono } | undefined;
   let kept: { fingerprint: string; backend: Backend } | undefined;
   let latestEnv: Env;
@@ -53,6 +59,14 @@ export function createWorker(platform: Platform = {}): RackmapWorker {
     return new Proxy({}, { get: (_, method: string) => call(method) });
   }
 
+  async function prepare(env: Env): Promise<void> {
+    // Hono builds its router for the first request. This one has no body, which is all that start-up allows.
+    await runningFor(env).app.request("/v1/resolve", { method: "OPTIONS" });
+    await warmUp();
+  }
+
+  // Whatever fails here is only left for the first request to do.
+  if (startUpEnv) prepare(startUpEnv).catch(console.error);
   return {
     fetch: (request, env, context) => runningFor(env).app.fetch(request, env, context),
     async scheduled(_controller, env) {
