@@ -5,11 +5,14 @@ import { join } from "node:path";
 import { bundle } from "./bundle.ts";
 import { cold } from "./cold.ts";
 import { commands } from "./commands.ts";
-import { netbox, scaling } from "./scaling.ts";
+import { firstLookup } from "./first-lookup.ts";
+import { netbox } from "./netbox.ts";
+import { scaling } from "./scaling.ts";
 import { spellings, warm } from "./warm.ts";
 import { writable } from "./writable.ts";
 
 const PARTS: Record<string, (folder: string) => Promise<void>> = {
+  "first-lookup": firstLookup,
   warm,
   spellings,
   cold,

@@ -1,10 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readMap } from "../src/formats/read-map.ts";
-import { netboxSource } from "../src/sources/netbox.ts";
 import { ROOT } from "../test/support/bundle.ts";
 import { COMMAND } from "../test/support/cli.ts";
-import { fleet, TOKENS as NETBOX_TOKENS, startNetbox } from "../test/support/netbox.ts";
 import { startProcess } from "../test/support/process.ts";
 import { callsTo, startMapServer, TOKENS } from "../test/support/service.ts";
 import { startWorker } from "../test/support/worker.ts";
@@ -150,17 +148,5 @@ export async function scaling(folder: string): Promise<void> {
       const second = large[name] as number;
       row(name, ms(first), ms(second), `${(second / first).toFixed(1)}x`);
     }
-  }
-}
-
-/** The stand-in shares this process, so its own time is included. */
-export async function netbox(): Promise<void> {
-  heading("NetBox devices", "Reading every page");
-  for (const devices of [1000, 10_000]) {
-    const server = await startNetbox(fleet(devices));
-    const source = netboxSource({ url: server.url, token: NETBOX_TOKENS.v2 });
-    const time = await medianTime(() => source.list({ signal: AbortSignal.timeout(25_000) }));
-    await server.close();
-    row(devices.toLocaleString("en"), ms(time));
   }
 }

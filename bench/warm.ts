@@ -25,9 +25,9 @@ export async function warm(folder: string): Promise<void> {
   const bare = await startWorker({}, { modules: bundled("peers/bare.ts") });
   comparisonHeading();
   for (const [size, form, target] of [
-    [1000, "json", 2],
+    [1000, "json", 3],
     [1000, "writable", 3],
-    [10_000, "json", 4],
+    [10_000, "json", 5],
     [10_000, "writable", 6],
   ] as const) {
     const asked = batches(NAMES, size);

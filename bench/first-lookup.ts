@@ -1,0 +1,68 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startMapServer } from "../test/support/service.ts";
+import { startWorker } from "../test/support/worker.ts";
+import { withCpuClock } from "./cpu.ts";
+import { type Entry, inventory, resolveCall, tableOf } from "./inventory.ts";
+import { timeOnce } from "./load.ts";
+import { heading, median, ms, row } from "./report.ts";
+import { bundled } from "./workers.ts";
+
+const ROUNDS = 9;
+const TARGETS = { 100: undefined, 1000: 2.5, 10000: 3, 100000: 6, 250000: undefined };
+/** Long enough for V8's background compiler and the request's own background work to end. */
+const SETTLE_MS = 150;
+
+/** The CPU time that a new workerd process spends on its first request. */
+export async function firstLookupCpu(entry: Entry, settings: object, options: object): Promise<number> {
+  const worker = await withCpuClock(() => startWorker(settings, options));
+  // Local KV is a Worker in the same process, and its own start is no part of either side.
+  const kv = await worker.miniflare.getKVNamespace("CACHE");
+  await kv.put(...entry);
+  for (const _ of [1, 2, 3]) await Promise.all([kv.get(entry[0]), kv.get([entry[0]]), kv.get("none")]);
+  await sleep(SETTLE_MS);
+  const before = worker.cpuMs();
+  await timeOnce(worker.url, resolveCall([entry], "json"));
+  await sleep(SETTLE_MS);
+  const used = worker.cpuMs() - before;
+  await worker.close();
+  return used;
+}
+
+/** Leaves the map in the KV under `persist`, and stops its source. Returns the Worker's settings. */
+export async function storeMap(entries: readonly Entry[], persist: string): Promise<object> {
+  const source = await startMapServer(tableOf(entries));
+  const worker = await startWorker(source.settings, { persist });
+  await timeOnce(worker.url, resolveCall(entries.slice(0, 1), "json"));
+  const kv = await worker.miniflare.getKVNamespace("CACHE");
+  for (let tries = 0; tries < 100 && (await kv.list()).keys.length === 0; tries++) await sleep(100);
+  await Promise.all([worker.close(), source.close()]);
+  return source.settings;
+}
+
+export async function firstLookup(folder: string): Promise<void> {
+  heading("Map", "rackmap's CPU", "One KV key's", "Times as much (range)", "Target");
+  const bare = { persist: join(folder, "bare"), modules: bundled("peers/one-key.ts") };
+  for (const [size, target] of Object.entries(TARGETS)) {
+    const [entries, persist] = [inventory(Number(size)), join(folder, size)];
+    const settings = await storeMap(entries, persist);
+    const [ours, theirs]: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      const entry = entries[Math.floor(Math.random() * entries.length)] as Entry;
+      ours.push(await firstLookupCpu(entry, settings, { persist }));
+      theirs.push(await firstLookupCpu(entry, {}, bare));
+    }
+    const ratios = ours.map((time, round) => time / (theirs[round] as number));
+    const [least, middle, most] = [Math.min(...ratios), median(ratios), Math.max(...ratios)].map((ratio) =>
+      ratio.toFixed(1),
+    );
+    const verdict = target === undefined ? "" : `${target}${median(ratios) <= target ? "" : ", missed"}`;
+    row(
+      `${entries.length.toLocaleString("en")} hosts`,
+      ms(median(ours)),
+      ms(median(theirs)),
+      `${middle} (${least}–${most})`,
+      verdict,
+    );
+  }
+}
