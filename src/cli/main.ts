@@ -5,7 +5,7 @@ import { SettingError } from "../service/setting-error.ts";
 import { CHECK_COMMANDS } from "./check-commands.ts";
 import { type CommandEntry, CommandError, EXIT, type ExitCode } from "./command.ts";
 import { MAP_COMMANDS } from "./map-commands.ts";
-import { printJson, tell, write } from "./output.ts";
+import { printJson, tell, write, writeMessage } from "./output.ts";
 import { PUBLISHING_COMMANDS } from "./publishing-commands.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
 
@@ -50,7 +50,7 @@ async function main([name = "", ...args]: string[]): Promise<ExitCode> {
   if (name === "help" && args[0]) return main([args[0], "--help"]);
   if (["help", "--help", "-h"].includes(name)) return show(HELP);
   if (name === "") {
-    process.stderr.write(`${HELP}\n`);
+    writeMessage(`${HELP}\n`);
     return EXIT.badInput;
   }
   const command = await COMMANDS.find(({ usage }) => usage.split(" ")[0] === name)?.load();
@@ -75,12 +75,6 @@ function report(error: unknown): ExitCode {
 // Left to itself, Node exits with 1 on a crash and with 0 if work never finishes. Both would read as verdicts.
 process.exitCode = EXIT.noAnswer;
 process.on("uncaughtException", (error) => process.exit(report(error)));
-// A message that cannot be delivered changes nothing.
-process.stderr.on("error", () => {});
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  // A reader such as `head` may leave early; the verdict stands.
-  if (error.code !== "EPIPE") process.exit(report(new CommandError(`cannot write: ${error.message}`)));
-});
 main(process.argv.slice(2))
   .catch(report)
   .then((code) => {

@@ -1,8 +1,13 @@
+import { writeSync } from "node:fs";
 import { printable } from "../topology/printable.ts";
+import { CommandError } from "./command.ts";
 
 const MAX_NAMED = 10;
 const PROGRESS_GAP_MS = 250;
 const CLEAR_LINE = "\r\u001b[K";
+const NOT_ASCII = /[\u0080-\uffff]/;
+let stdout: NodeJS.WriteStream | undefined;
+let stderr: NodeJS.WriteStream | undefined;
 let progressAt = Date.now();
 let isProgressShown = false;
 
@@ -21,13 +26,38 @@ export function printJson(value: unknown): void {
 
 export function write(text: string): void {
   clearProgress();
-  process.stdout.write(text);
+  // Setting up process.stdout is a fifth of a short command's time, so it is put off while a plain write will do.
+  const written = stdout || NOT_ASCII.test(text) ? 0 : writeDirectly(text);
+  if (written < text.length) stdoutStream().write(text.slice(written));
+}
+
+/** Returns how much was written. A full pipe, or any error, is left for the stream to deal with. */
+function writeDirectly(text: string): number {
+  try {
+    return writeSync(1, text);
+  } catch {
+    return 0;
+  }
+}
+
+function stdoutStream(): NodeJS.WriteStream {
+  stdout ??= process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` may leave early; the verdict stands.
+    if (error.code !== "EPIPE") throw new CommandError(`cannot write: ${error.message}`);
+  });
+  return stdout;
+}
+
+/** To standard error. A message that cannot be delivered changes nothing. */
+export function writeMessage(text: string): void {
+  stderr ??= process.stderr.on("error", () => {});
+  stderr.write(text);
 }
 
 /** A message, to standard error. */
 export function tell(message: string): void {
   clearProgress();
-  process.stderr.write(`rackmap: ${printable(message)}\n`);
+  writeMessage(`rackmap: ${printable(message)}\n`);
 }
 
 /** A list for a message, cut short if it is long. */
@@ -48,10 +78,10 @@ export function warnOfUnknownAndStale(hosts: Record<"unknown" | "stale", readonl
 
 /** Shown on a terminal only, and only once the work has taken a while. */
 export function progress(message: string): void {
-  if (!process.stderr.isTTY || Date.now() - progressAt < PROGRESS_GAP_MS) return;
+  if (Date.now() - progressAt < PROGRESS_GAP_MS || !process.stderr.isTTY) return;
   progressAt = Date.now();
   isProgressShown = true;
-  process.stderr.write(CLEAR_LINE + message);
+  writeMessage(CLEAR_LINE + message);
 }
 
 export function count(amount: number, noun: string): string {
@@ -59,6 +89,6 @@ export function count(amount: number, noun: string): string {
 }
 
 function clearProgress(): void {
-  if (isProgressShown) process.stderr.write(CLEAR_LINE);
+  if (isProgressShown) writeMessage(CLEAR_LINE);
   isProgressShown = false;
 }
