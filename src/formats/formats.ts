@@ -1,28 +1,34 @@
 import type { Reader } from "./reader.ts";
 
+interface Format {
+  /** Matches the first lines of every file of this format, and spares most others the loading of its reader. */
+  readonly clue: RegExp;
+  load(): Promise<{ reader: Reader }>;
+}
+
 /**
  * Every map format, by the name that MAP_FORMAT takes. The first that recognises a file reads it, so the loosest
- * comes last. Readers are loaded on demand, which keeps them out of every start-up.
+ * comes last.
  */
-export const READERS = {
-  rackmap: () => import("./readers/rackmap.ts"),
-  cloudera: () => import("./readers/cloudera.ts"),
-  kubernetes: () => import("./readers/kubernetes.ts"),
-  ansible: () => import("./readers/ansible.ts"),
-  json: () => import("./readers/json.ts"),
-  kafka: () => import("./readers/kafka.ts"),
-  nodetool: () => import("./readers/nodetool.ts"),
-  slurm: () => import("./readers/slurm.ts"),
-  dfsadminReport: () => import("./readers/dfsadmin-report.ts"),
-  printTopology: () => import("./readers/print-topology.ts"),
-  csv: () => import("./readers/csv.ts"),
-  cassandra: () => import("./readers/cassandra.ts"),
-  ambari: () => import("./readers/ambari.ts"),
-  table: () => import("./readers/table.ts"),
-} satisfies Record<string, () => Promise<{ reader: Reader }>>;
+export const FORMATS = {
+  rackmap: { clue: /"rackmap"/, load: () => import("./readers/rackmap.ts") },
+  cloudera: { clue: /^\s*</, load: () => import("./readers/cloudera.ts") },
+  kubernetes: { clue: /"(?:items|apiVersion)"/, load: () => import("./readers/kubernetes.ts") },
+  ansible: { clue: /"(?:_meta|hosts|children)"/, load: () => import("./readers/ansible.ts") },
+  json: { clue: /^\s*[{[/]/, load: () => import("./readers/json.ts") },
+  kafka: { clue: /\(id:/, load: () => import("./readers/kafka.ts") },
+  nodetool: { clue: /host\sid/i, load: () => import("./readers/nodetool.ts") },
+  slurm: { clue: /(?:switch|block)name/i, load: () => import("./readers/slurm.ts") },
+  dfsadminReport: { clue: /datanodes|decommission/i, load: () => import("./readers/dfsadmin-report.ts") },
+  printTopology: { clue: /rack\s*:/i, load: () => import("./readers/print-topology.ts") },
+  csv: { clue: /[,;|]|\t[^/]/, load: () => import("./readers/csv.ts") },
+  cassandra: { clue: /:/, load: () => import("./readers/cassandra.ts") },
+  ambari: { clue: /[=[]/, load: () => import("./readers/ambari.ts") },
+  table: { clue: /./, load: () => import("./readers/table.ts") },
+} satisfies Record<string, Format>;
 
-export type FormatName = keyof typeof READERS;
-export const FORMAT_NAMES = Object.keys(READERS) as FormatName[];
+export type FormatName = keyof typeof FORMATS;
+export const FORMAT_NAMES = Object.keys(FORMATS) as FormatName[];
 
 /** The format that a user means by `text`, in any letter case. */
 export function formatNamed(text: string): FormatName | undefined {

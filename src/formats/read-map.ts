@@ -1,10 +1,10 @@
 import { MapBuilder } from "../topology/map-builder.ts";
 import { MapError } from "../topology/map-error.ts";
 import type { MapProblem, RackMap } from "../topology/rack-map.ts";
-import { FORMAT_NAMES, type FormatName, READERS } from "./formats.ts";
+import { FORMAT_NAMES, FORMATS, type FormatName } from "./formats.ts";
 import { type Chunks, MapText, refuseConflictIn } from "./map-text.ts";
 import { RackTemplate } from "./rack-template.ts";
-import type { ReadDetails, ReaderSettings } from "./reader.ts";
+import type { ReadDetails, Reader, ReaderSettings } from "./reader.ts";
 
 export interface ReadOptions {
   /** The RACK_PATH setting. */
@@ -39,7 +39,7 @@ export async function readMap(chunks: Chunks, options: ReadOptions = {}): Promis
     await text.readHead();
     if (text.head.length === 0) throw new MapError("the file has no entries: it is empty, or all comments");
     const format = options.format ?? (await detect(text, settings));
-    const { reader } = await READERS[format]();
+    const { reader } = await FORMATS[format].load();
     const builder = new MapBuilder();
     if (template && !reader.takesTemplate) {
       builder.problems.warn(`RACK_PATH is not used: the ${format} format gives whole racks`);
@@ -52,11 +52,15 @@ export async function readMap(chunks: Chunks, options: ReadOptions = {}): Promis
 }
 
 async function detect({ head }: MapText, settings: ReaderSettings): Promise<FormatName> {
+  const start = head.map(({ text }) => text).join("\n");
+  const tried: Reader[] = [];
   for (const name of FORMAT_NAMES) {
-    if ((await READERS[name]()).reader.recognises(head, settings)) return name;
+    if (!FORMATS[name].clue.test(start)) continue;
+    const { reader } = await FORMATS[name].load();
+    if (reader.recognises(head, settings)) return name;
+    tried.push(reader);
   }
   for (const { text, number } of head) refuseConflictIn(text, number);
-  let advice: string | undefined;
-  for (const name of FORMAT_NAMES) advice ??= (await READERS[name]()).reader.whatIsMissing?.(head, settings);
+  const advice = tried.map((reader) => reader.whatIsMissing?.(head, settings)).find(Boolean);
   throw new MapError(`the file is in no known format: ${advice ?? USUAL_ADVICE}`);
 }

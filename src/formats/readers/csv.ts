@@ -1,8 +1,9 @@
+import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
 import { type Line, refuseConflictIn } from "../map-text.ts";
-import type { Reader, ReaderSettings } from "../reader.ts";
+import type { ColumnUse, Reader, ReaderSettings } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
-import { addRow, isFiller, placeOfRow, tidy } from "../sheet/cells.ts";
+import { addRow, isFiller, placeFinder, type RowPlace, tidy } from "../sheet/cells.ts";
 import { type Columns, columnsOf, examineHeader, useOf } from "../sheet/columns.ts";
 import { forEachRow } from "../sheet/rows.ts";
 
@@ -30,40 +31,72 @@ export const reader: Reader = {
     const header = findHeader(text.head, settings);
     if (!header)
       throw new MapError(whatIsMissing(text.head, settings) ?? 'no line has headings such as "Host,Rack"');
-    let columns: Columns | undefined;
-    let headings = new Set<string>();
-    let rows = 0;
-    let hasRack = false;
+    let body: Body | undefined;
     await forEachRow(text, header, (cells, line) => {
-      if (columns === undefined) {
-        columns = columnsOf(cells.map(tidy), line, settings);
-        headings = new Set(columns.headings.filter(Boolean).map((heading) => heading.toLowerCase()));
-        const advice = "is not part of the rack; if it should be, set RACK_PATH";
-        if (columns.doubtful) builder.problems.warn(`${quote(columns.doubtful)} ${advice}`, line);
-        return;
-      }
-      refuseConflictIn(tidy(cells[0]), line);
-      if (isFiller(cells)) return;
-      const firstHost = tidy(cells[columns.names[0] ?? columns.addresses[0] ?? 0]);
-      if (headings.has(firstHost.toLowerCase()) && isHeaderAgain(cells, line, columns, settings)) return;
-      if (cells.length < columns.headings.length) {
-        builder.problems.warnOnce("a row has fewer cells than the header (first seen here)", line);
-      }
-      const where = placeOfRow(cells, columns);
-      addRow(cells, where, line, columns, builder);
-      rows++;
-      hasRack ||= where.place !== null;
+      if (body) body.read(cells, line);
+      else body = new Body(cells, line, builder, settings);
     });
-    const use = useOf(columns as Columns);
-    if (rows > 0 && !hasRack) {
-      const all = quoteAll((columns as Columns).headings);
-      throw new MapError(
-        `no row has a rack in ${quoteAll(use.rack)}; the columns are ${all}; choose with RACK_PATH`,
-      );
-    }
-    return { columns: use };
+    return { columns: (body as Body).finish() };
   },
 };
+
+/** The rows under a header. */
+class Body {
+  readonly #builder: MapBuilder;
+  readonly #settings: ReaderSettings;
+  readonly #columns: Columns;
+  readonly #placeOf: (cells: readonly string[]) => RowPlace;
+  /** In lower case. */
+  readonly #headings: ReadonlySet<string>;
+  #hasRow = false;
+  #hasRack = false;
+
+  constructor(header: readonly string[], line: number, builder: MapBuilder, settings: ReaderSettings) {
+    const columns = columnsOf(header.map(tidy), line, settings);
+    this.#builder = builder;
+    this.#settings = settings;
+    this.#columns = columns;
+    this.#placeOf = placeFinder(columns);
+    this.#headings = new Set(columns.headings.filter(Boolean).map((heading) => heading.toLowerCase()));
+    if (columns.doubtful) {
+      builder.problems.warn(
+        `${quote(columns.doubtful)} is not part of the rack; if it should be, set RACK_PATH`,
+        line,
+      );
+    }
+  }
+
+  read(cells: readonly string[], line: number): void {
+    refuseConflictIn(cells[0] as string, line);
+    if (isFiller(cells) || this.#isHeaderAgain(cells, line)) return;
+    if (cells.length < this.#columns.headings.length) {
+      this.#builder.problems.warnOnce("a row has fewer cells than the header (first seen here)", line);
+    }
+    const where = this.#placeOf(cells);
+    addRow(cells, where, line, this.#columns, this.#builder);
+    this.#hasRow = true;
+    this.#hasRack ||= where.place !== null;
+  }
+
+  finish(): ColumnUse {
+    const use = useOf(this.#columns);
+    if (this.#hasRack || !this.#hasRow) return use;
+    const all = quoteAll(this.#columns.headings);
+    throw new MapError(
+      `no row has a rack in ${quoteAll(use.rack)}; the columns are ${all}; choose with RACK_PATH`,
+    );
+  }
+
+  /** Files that were joined repeat their header. Rows under a header of other columns would be misread. */
+  #isHeaderAgain(cells: readonly string[], line: number): boolean {
+    const { names, addresses, subnets, headings } = this.#columns;
+    const host = tidy(cells[names[0] ?? addresses[0] ?? subnets[0] ?? 0]);
+    if (!this.#headings.has(host.toLowerCase()) || !isHeader(cells, this.#settings)) return false;
+    if (cells.every((cell, at) => tidy(cell).toLowerCase() === (headings[at] ?? "").toLowerCase()))
+      return true;
+    throw new MapError(`line ${line}: this is a second header, and its columns are not those of the first`);
+  }
+}
 
 /** A title, or Excel's "sep=;", may come first. */
 function* candidates(head: readonly Line[]): Generator<Heading> {
@@ -83,20 +116,6 @@ function findHeader(head: readonly Line[], settings: ReaderSettings): Heading | 
 function isHeader(cells: readonly string[], settings: ReaderSettings): boolean {
   const { hasHost, hasRack } = examineHeader(cells, settings);
   return hasHost && hasRack;
-}
-
-/** Files that were joined repeat their header. Rows under a header of other columns would be misread. */
-function isHeaderAgain(
-  cells: readonly string[],
-  line: number,
-  columns: Columns,
-  settings: ReaderSettings,
-): boolean {
-  if (!isHeader(cells, settings)) return false;
-  const isSame = (cell: string, at: number): boolean =>
-    tidy(cell).toLowerCase() === (columns.headings[at] ?? "").toLowerCase();
-  if (cells.every(isSame)) return true;
-  throw new MapError(`line ${line}: this is a second header, and its columns are not those of the first`);
 }
 
 /** Lists the columns only of what is plainly a sheet, since an error page may echo credentials. */

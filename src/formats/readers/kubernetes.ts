@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { hostKey } from "../../topology/host-key.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
 import { forEachItem, jsonSource, startsAsJson } from "../json-text.ts";
@@ -13,6 +14,17 @@ const LABELS = new Map([
 const KUBERNETES_KEY =
   /"(?:apiVersion"\s*:\s*"v1"|items"\s*:\s*\[\s*(?:\{\s*(?:"(?:apiVersion|kind|metadata|status|spec)"|$)|$))/;
 
+const Node = v.object({
+  kind: v.optional(v.literal("Node")),
+  metadata: v.object({
+    name: v.string(),
+    namespace: v.optional(v.never()),
+    labels: v.nullish(v.record(v.string(), v.string()), {}),
+  }),
+  status: v.nullish(v.object({ addresses: v.nullish(v.array(v.object({ address: v.string() }))) })),
+});
+const PartialListMetadata = v.object({ continue: v.pipe(v.string(), v.nonEmpty()) });
+
 /** The output of `kubectl get nodes -o json`, for all nodes or for one. */
 export const reader: Reader = {
   takesTemplate: true,
@@ -20,7 +32,6 @@ export const reader: Reader = {
   recognises: (head) => startsAsJson(head) && head.some(({ text }) => KUBERNETES_KEY.test(text)),
 
   async read(text, builder, { template = DEFAULT_TEMPLATE }) {
-    const { isPartialList, nodeOf } = await import("../kubernetes-node.ts");
     const unseen = new Set(template.fields);
     const readNode = (item: unknown, line: number): void => {
       const node = nodeOf(item);
@@ -45,7 +56,7 @@ export const reader: Reader = {
       },
       (item, line, [key]) => {
         if (key === "items") readNode(item, line);
-        else if (isPartialList(item)) {
+        else if (v.is(PartialListMetadata, item)) {
           throw new MapError("the file is one page of a longer list of nodes; ask for it without a limit");
         }
       },
@@ -60,3 +71,14 @@ export const reader: Reader = {
       builder.problems.warn("no node has a zone label; name your own labels in RACK_PATH");
   },
 };
+
+/** A node's name and addresses, and its labels. Undefined if `item` is no node. */
+function nodeOf(item: unknown): { hosts: string[]; labels: Map<string, string> } | undefined {
+  const node = v.safeParse(Node, item);
+  if (!node.success) return undefined;
+  const { metadata, status } = node.output;
+  return {
+    hosts: [metadata.name, ...(status?.addresses ?? []).map(({ address }) => address)],
+    labels: new Map(Object.entries(metadata.labels)),
+  };
+}

@@ -1,4 +1,5 @@
 // What one row of a sheet says.
+import { detached } from "../../topology/detached.ts";
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
@@ -7,10 +8,13 @@ import type { Place } from "../../topology/place.ts";
 import { isMeantAsSubnet, placeOf } from "../entry.ts";
 import type { Columns } from "./columns.ts";
 
+const MAX_REMEMBERED_PLACES = 8192;
+const MAX_REMEMBERED_LENGTH = 256;
 const DASHES = /^[-–—]*$/;
-/** Nautobot's marks for an empty cell. The last is "NoObject" stored as an address. */
-const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL|::4e6f:4f62:6a65:6374)$/;
-const NO_VALUE = /^(?:[-–—?]*|#?n\/a|none|null|noobject|tbd|unknown|unassigned)$/i;
+/** With Nautobot's marks for an empty cell. */
+const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL)$/;
+/** The last is Nautobot's "NoObject" stored as an address. */
+const NO_VALUE = /^(?:[-–—?]*|#?n\/a|none|null|noobject|tbd|unknown|unassigned|::4e6f:4f62:6a65:6374)$/i;
 const TOTAL = /^(?:grand |sub)?total:?$/i;
 const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
 /** NetBox calls an unnamed member of a stack "stack1:2". Positions stop at 255, below all usual ports but two. */
@@ -34,7 +38,7 @@ export function isFiller(cells: readonly string[]): boolean {
   return cells.every((cell) => DASHES.test(tidy(cell)));
 }
 
-/** Adds the row's machine or subnets. `site` tells apart machines of one name. */
+/** Adds the row's machine or subnets. */
 export function addRow(
   cells: readonly string[],
   { place, site }: RowPlace,
@@ -42,41 +46,49 @@ export function addRow(
   columns: Columns,
   builder: MapBuilder,
 ): void {
-  const addresses = valuesIn(cells, columns.addresses).flatMap(addressesIn);
-  const names = valuesIn(cells, columns.names)
+  const addresses = addressesOf(cells, columns.addresses);
+  const hosts: string[] = [];
+  for (const column of columns.names) {
+    const name = tidy(cells[column]);
     // Two addresses that are both named "TBD" are not one machine.
-    .filter((name) => addresses.length === 0 || !NO_VALUE.test(name))
+    if ((addresses.length > 0 ? NO_VALUE : EXPORTED_AS_EMPTY).test(name)) continue;
     // A spreadsheet's apostrophe keeps a name from being read as a formula.
-    .map((name) => (name.startsWith("'") ? name.slice(1) : name));
-  const hosts = [...names, ...addresses];
+    hosts.push(name.startsWith("'") ? name.slice(1) : name);
+  }
+  const nameCount = hosts.length;
+  for (const address of addresses) hosts.push(address);
 
-  // Beside a name, a subnet only says where that host's address is from.
-  const subnets = hosts.length === 0 ? valuesIn(cells, columns.subnets).flatMap(addressesIn) : hosts;
-  const isForSubnets = hosts.length === 0 ? subnets.some(isLikeAnAddress) : hosts.every(isMeantAsSubnet);
-  if (isForSubnets) {
+  // Beside a host, a subnet only says where that host's address is from.
+  const subnets = hosts.length === 0 ? addressesOf(cells, columns.subnets) : hosts;
+  if (hosts.length === 0 ? subnets.some(isLikeAnAddress) : hosts.every(isMeantAsSubnet)) {
     for (const subnet of subnets) builder.addWritten(subnet, place, line);
     return;
   }
 
-  const keys = hosts.map((host, index) => keyOf(host, index < names.length));
   if (hosts.length === 0) builder.problems.warn("the row has no name and no address", line);
-  hosts.forEach((host, index) => {
-    if (keys[index] !== undefined) return;
+  const keys = hosts.map((host, index) => {
+    const key = keyOf(host, index < nameCount);
+    if (key !== undefined) return key;
     // Inventories list shelves and panels too, but a lone mistyped address was meant for a host.
-    if (hosts.length === 1 && addresses.length === 1 && isLikeAnAddress(host))
-      builder.addUnreadable(host, line);
+    if (hosts.length === 1 && nameCount === 0 && isLikeAnAddress(host)) builder.addUnreadable(host, line);
     else builder.problems.warn(`${quote(host)} is not a host name or an address`, line);
+    return undefined;
   });
   builder.addMachine(keys, place, line, site);
 }
 
-function valuesIn(cells: readonly string[], columns: readonly number[]): string[] {
-  return columns.map((column) => tidy(cells[column])).filter((cell) => !EXPORTED_AS_EMPTY.test(cell));
+function addressesOf(cells: readonly string[], columns: readonly number[]): string[] {
+  const addresses: string[] = [];
+  for (const column of columns) {
+    const cell = tidy(cells[column]);
+    if (NO_VALUE.test(cell)) continue;
+    for (const address of addressesIn(cell)) addresses.push(address);
+  }
+  return addresses;
 }
 
 /** Several addresses, or else the cell as it is: a street address is not three hosts. */
 function addressesIn(cell: string): string[] {
-  if (NO_VALUE.test(cell)) return [];
   if (!/[\s,;]/.test(cell) || /\s\/\d|\d\s+(?:[-–~]\s*\d|255\.)/.test(cell)) return [cell];
   const words = cell.split(/[\s,;]+/);
   return words.some(interfaceKey) ? words.filter((word) => /[.:]/.test(word)) : [cell];
@@ -89,10 +101,27 @@ function keyOf(host: string, isName: boolean): string | undefined {
 
 export interface RowPlace {
   readonly place: Place;
+  /** Tells apart machines of one name. */
   readonly site?: string;
 }
 
-export function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
+/** `placeOfRow` for one sheet. Rows share few racks, so it remembers its answers. */
+export function placeFinder(columns: Columns): (cells: readonly string[]) => RowPlace {
+  const known = new Map<string, RowPlace>();
+  return (cells) => {
+    if (cells.length !== columns.headings.length) return placeOfRow(cells, columns);
+    let key = "";
+    for (const column of columns.fields) key += `${cells[column]}\0`;
+    let found = known.get(key);
+    if (found) return found;
+    found = detached(placeOfRow(cells, columns));
+    if (known.size === MAX_REMEMBERED_PLACES) known.clear();
+    if (key.length <= MAX_REMEMBERED_LENGTH) known.set(key, found);
+    return found;
+  };
+}
+
+function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
   const { headings, fields, nested } = columns;
   const isTooLong = cells.length > headings.length && cells.slice(headings.length).some((cell) => tidy(cell));
   if (isTooLong || fields.some((column) => column >= cells.length)) {

@@ -23,6 +23,7 @@ export async function forEachRow(
     const start = above.reduce((length, skipped) => length + skipped.length + 1, 0);
     // The parser drops a leading byte-order mark, which would shift its cursor.
     const rows = unfinished + block.slice(start).replaceAll("\ufeff", "");
+    const hasQuotes = rows.includes('"');
     let consumed = 0;
     Papa.parse<string[]>(rows, {
       delimiter,
@@ -32,7 +33,7 @@ export async function forEachRow(
         if (errors.some(({ code }) => code === "InvalidQuotes")) throw unclosed();
         if (errors.length > 0 || meta.cursor === consumed) return;
         read(cells, line);
-        line += linesOf(rows.slice(consumed, meta.cursor)).length;
+        line += hasQuotes ? linesOf(rows.slice(consumed, meta.cursor)).length : 1;
         consumed = meta.cursor;
       },
     });
