@@ -25,7 +25,6 @@ export type ReloadRequest = v.InferOutput<typeof ReloadRequest>;
 export const ReloadReply = v.object({
   reloaded: described(v.union([v.number(), v.literal("all")]), "How many hosts and subnets were named."),
   ignored: v.optional(described(Strings, "What was neither a host nor a subnet.")),
-  version: v.optional(described(v.string(), "Of the map that is now in service.")),
 });
 export type ReloadReply = v.InferOutput<typeof ReloadReply>;
 
@@ -40,10 +39,7 @@ export function decodeReload(bytes: Uint8Array): { hosts?: string[]; accept?: st
 }
 
 /** `hosts` is undefined for all. */
-export function reloadReply(
-  hosts: readonly string[] | undefined,
-  { ignored, version }: { ignored: string[]; version?: string },
-): ReloadReply {
+export function reloadReply(hosts: readonly string[] | undefined, ignored: string[]): ReloadReply {
   const reloaded = hosts ? hosts.length - ignored.length : "all";
-  return { reloaded, ignored: ignored.length > 0 ? ignored : undefined, version };
+  return ignored.length > 0 ? { reloaded, ignored } : { reloaded };
 }

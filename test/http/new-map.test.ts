@@ -30,7 +30,7 @@ async function putInService(text) {
   const first = await api.reload({ all: true });
   const reply = first.status === 409 ? await api.reload({ accept: first.version }) : first;
   expect(reply.status).toBe(200);
-  return reply.version;
+  return reply.headers.get("rackmap-version");
 }
 
 beforeEach(async () => {
@@ -126,10 +126,9 @@ test("accept takes the held map and no other, and each step logs its versions an
   await expectGoodMapServed();
 
   source.text = HALF;
-  expect(await api.reload({ all: true, accept: held.version })).toMatchObject({
-    status: 200,
-    version: held.version,
-  });
+  expect((await api.reload({ all: true, accept: held.version })).headers.get("rackmap-version")).toBe(
+    held.version,
+  );
   expect((await api.resolve([NAMES[999]])).unknown).toEqual([NAMES[999]]);
   expect((await api.json("/v1/status")).map.held).toBeUndefined();
   await vi.waitFor(() => {

@@ -31,7 +31,7 @@ export const RELOAD_ROUTES: readonly Route[] = [
       const { version } = await mapping
         .reloadCachedMappings(hosts, { waitUntil, accept, force })
         .catch((error) => rethrowHeldAsConflict(error, mapping));
-      return jsonReply(reloadReply(hosts, { ignored, version }), versionHeaders(version));
+      return jsonReply(reloadReply(hosts, ignored), versionHeaders(version));
     },
   }),
   route({

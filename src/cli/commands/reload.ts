@@ -32,13 +32,13 @@ export async function run(args: string[]): Promise<ExitCode> {
   const client = serviceClient(values.url);
   const hosts = all || accept !== undefined ? undefined : await hostsFrom(positionals);
   try {
-    const result = await client.reload(hosts ?? "all", { accept, force });
-    const { reloaded, version } = reloadReply(hosts, result);
-    const what = reloaded === "all" ? "every host" : count(reloaded, "host");
-    if (json) printJson(reloadReply(hosts, result));
+    const { ignored, version } = await client.reload(hosts ?? "all", { accept, force });
+    const reply = reloadReply(hosts, ignored);
+    const what = reply.reloaded === "all" ? "every host" : count(reply.reloaded, "host");
+    if (json) printJson(reply);
     else tell(`reloaded ${what}${version ? `; the map's version is ${version}` : ""}`);
-    tellOf(result.ignored, "neither a host nor a subnet");
-    return result.ignored.length === 0 ? EXIT.fine : EXIT.badInput;
+    tellOf(ignored, "neither a host nor a subnet");
+    return ignored.length === 0 ? EXIT.fine : EXIT.badInput;
   } catch (error) {
     if (!(error instanceof RackmapError && error.kind === "risky-map")) throw error;
     if (json) printJson(error.problem);
