@@ -62,20 +62,22 @@ export async function run(args: string[]): Promise<ExitCode> {
 /** The file is read now: a bad one stops the server from starting, and each edit is checked against a good one. */
 async function fileService(path: string, options: ReadOptions, env: Env): Promise<Service> {
   const isFile = path !== "-" && (await stat(path).catch(() => undefined))?.isFile();
-  let reading: Promise<Listing> | undefined;
+  let firstRead: Promise<Listing> | undefined;
   const source: ListedSource = {
     description: "a local file",
     identity: path,
     list() {
+      const listing = firstRead ?? readMapFile(path, options);
       // Standard input and pipes can be read only once.
-      if (isFile || !reading) reading = readMapFile(path, options);
-      return reading;
+      if (isFile) firstRead = undefined;
+      return listing;
     },
   };
   const withNoStore = { ...env, UPSTASH_REDIS_REST_URL: "", UPSTASH_REDIS_REST_TOKEN: "" };
   const service = createService(withNoStore, { source, systemDns });
   if (isFile) watchEdits(path, () => service.mapping.refresh());
-  const { error } = await service.mapping.refresh();
-  if (error) throw new CommandError(error);
+  firstRead = readMapFile(path, options);
+  await firstRead;
+  await service.mapping.refresh();
   return service;
 }
