@@ -6,7 +6,7 @@ import { entryKey } from "../../topology/subnets.ts";
 import { wordCounter } from "../body.ts";
 import { HttpError } from "../http-error.ts";
 import { jsonReply } from "../reply.ts";
-import { type Route, route, type Service } from "../route.ts";
+import { type Route, route } from "../route.ts";
 import { VERSION_HEADER, versionHeaders } from "../version-header.ts";
 
 export const RELOAD_ROUTES: readonly Route[] = [
@@ -30,7 +30,7 @@ export const RELOAD_ROUTES: readonly Route[] = [
       checkReplySize([ignored]);
       const { version } = await mapping
         .reloadCachedMappings(hosts, { waitUntil, accept, force })
-        .catch((error) => rethrowHeldAsConflict(error, mapping));
+        .catch(rethrowHeldAsConflict);
       return jsonReply(reloadReply(hosts, ignored), versionHeaders(version));
     },
   }),
@@ -50,10 +50,8 @@ export const RELOAD_ROUTES: readonly Route[] = [
   }),
 ];
 
-async function rethrowHeldAsConflict(error: unknown, mapping: Service["mapping"]): Promise<never> {
+function rethrowHeldAsConflict(error: unknown): never {
   if (!(error instanceof HeldMapError)) throw error;
-  // So that every instance, and this one after a crash, shows the hold as soon as the caller knows of it.
-  await mapping.flush();
   const { version, reason: _, ...counts } = error.held;
   throw new HttpError(409, error.message, { members: { version, counts } });
 }
