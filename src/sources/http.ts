@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { BatchSource } from "../mapping/contracts.ts";
 import { detached } from "../topology/detached.ts";
 import { MIB } from "../topology/limits.ts";
-import type { Place } from "../topology/rack-map.ts";
+import type { Place } from "../topology/place.ts";
 import { Upstream, UpstreamError, type UpstreamOptions } from "./upstream.ts";
 
 /** Room for a batch of 1,000 of the longest hosts and racks. Dozens of replies may be in memory at once. */

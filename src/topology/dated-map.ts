@@ -7,6 +7,8 @@ import { bytesOf, withRoom } from "./typed-arrays.ts";
 
 const MAX_KEY_BYTES = 12 * MIB;
 
+export type PackedHosts = PackedTable;
+
 export interface DatedEntry {
   readonly key: string;
   readonly rack: string | null;
@@ -28,7 +30,7 @@ export class DatedMap {
   }
 
   /** Like `RackMap.open`. The last section holds the times. */
-  static open(packed: PackedTable): DatedMap {
+  static open(packed: PackedHosts): DatedMap {
     const map = new DatedMap();
     const { buffer, byteOffset } = packed.sections.at(-1) as Uint8Array;
     map.#table = EntryTable.open(packed);
@@ -37,7 +39,7 @@ export class DatedMap {
     return map;
   }
 
-  pack(): PackedTable {
+  pack(): PackedHosts {
     const { header, sections } = this.#table.pack();
     return { header, sections: [...sections, bytesOf(this.#times.subarray(0, this.size))] };
   }

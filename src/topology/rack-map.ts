@@ -5,8 +5,6 @@ import { versionOf } from "./map-version.ts";
 import type { Entry, Place } from "./place.ts";
 import { RackList } from "./rack-list.ts";
 
-export { type Entry, type Fault, isFault, type Place } from "./place.ts";
-
 export interface MapProblem {
   /** An error makes a host failed; a warning changes no answer. */
   readonly severity: "error" | "warning";
@@ -29,8 +27,8 @@ const NO_PROBLEMS: MapProblems = { problems: [], problemCount: 0 };
 
 /** Hosts and subnets with their places, and which names and addresses are one machine. It never changes. */
 export class RackMap implements MapProblems {
-  problems: readonly MapProblem[];
-  problemCount: number;
+  readonly problems: readonly MapProblem[];
+  readonly problemCount: number;
   readonly #table: EntryTable;
   #version: string | undefined;
 
@@ -190,45 +188,5 @@ export class RackMap implements MapProblems {
     for (let slot = 0; slot < table.size; slot++)
       if (table.numberAt(slot) >= 0) isUsed[table.numberAt(slot)] = 1;
     return table.racks.filter((_, number) => isUsed[number]);
-  }
-
-  // Slot access, for callers that have yet to move to the methods above.
-  set(key: string, place: Place): number {
-    this.#version = undefined;
-    return this.#table.set(key, place);
-  }
-  pair(slot: number, other: number): void {
-    this.#version = undefined;
-    this.#table.pair(slot, other);
-  }
-  slotOf(key: string): number {
-    return this.#table.slotOf(key);
-  }
-  match(key: string): number {
-    return this.#table.match(key);
-  }
-  matchAll(hosts: HostList): number[] {
-    return Array.from(this.#table.matchAll(hosts));
-  }
-  keyAt(slot: number): string {
-    return this.#table.keyAt(slot);
-  }
-  keys(): string[] {
-    return [...this.#table.keys()];
-  }
-  isSubnetAt(slot: number): boolean {
-    return this.#table.isSubnetAt(slot);
-  }
-  placeAt(slot: number): Place {
-    return this.#table.placeAt(slot);
-  }
-  machineAt(slot: number): number {
-    return this.#table.machineAt(slot);
-  }
-  get keyBytes(): number {
-    return this.#table.keyBytes;
-  }
-  equals(other: RackMap): boolean {
-    return this.version === other.version && JSON.stringify(this.problems) === JSON.stringify(other.problems);
   }
 }

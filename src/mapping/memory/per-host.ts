@@ -1,6 +1,5 @@
 import QuickLRU from "quick-lru";
-import { type DatedEntry, DatedMap } from "../../topology/dated-map.ts";
-import type { PackedTable } from "../../topology/entry-table.ts";
+import { type DatedEntry, DatedMap, type PackedHosts } from "../../topology/dated-map.ts";
 import type { HostList } from "../../topology/host-list.ts";
 import { type Entry, isFault, type Place } from "../../topology/place.ts";
 import { meansNoRack, rackPath } from "../../topology/rack.ts";
@@ -18,7 +17,7 @@ const SHARE_KEPT_WHEN_FULL = 0.75;
 
 /** Part of the stored format. */
 export interface StoredHosts {
-  readonly hosts: PackedTable["header"];
+  readonly hosts: PackedHosts["header"];
   /** The latest of their load times. */
   readonly newest: number;
   readonly depth?: number;
