@@ -40,8 +40,7 @@ export async function readBody(
             if (!declared && size > TINY_BODY_BYTES) admission.growBody(chunk.length);
           });
   } catch (error) {
-    // A caller that is still sending would see a broken connection, and never the Retry-After.
-    if (error instanceof BusyError) await discard(request);
+    if (error instanceof BusyError) await skipRest(request, MAX_REQUEST_BYTES);
     throw error;
   }
   if (body.length > TINY_BODY_BYTES) await admission.startWork(body.length * DECODED_SIZE_FACTOR);
@@ -74,16 +73,17 @@ async function readInChunks(
   return body;
 }
 
-async function discard(request: Request): Promise<void> {
+/** Before a refusal: a caller that is still sending would see a broken connection, and never the reply. */
+export async function skipRest(request: Request, maxBytes: number): Promise<void> {
   let size = 0;
   for await (const chunk of chunksOf(request)) {
     size += chunk.length;
-    checkSize(size);
+    if (size > maxBytes) return;
   }
 }
 
 /** What is left of the body. A loop that ends early leaves the rest to be read. */
-async function* chunksOf(request: Request): AsyncGenerator<Uint8Array> {
+export async function* chunksOf(request: Request): AsyncGenerator<Uint8Array> {
   try {
     yield* request.body?.values({ preventCancel: true }) ?? [];
   } catch {
