@@ -1,5 +1,5 @@
 // The grammar of the lines that `hdfs fsck -files -blocks -locations` writes, in Hadoop 2 and 3.
-import { ERASURE_CODING, erasureCoded, type Layout } from "../groups.ts";
+import { ERASURE_CODING, erasureCoded, type Layout, replicated } from "../groups.ts";
 
 const FILE =
   /^(\/.*) \d+ bytes, (?:replicated: replication=(\d+), |erasure-coded: policy=(\S+), )?(\d+) block\(s\)(?::|, OPENFORWRITE:)/s;
@@ -12,10 +12,8 @@ const REPLICA =
 /** What a file's line says, apart from its path and size. */
 export interface FileDetails {
   readonly blocks: number;
-  /** Hadoop 2 does not give it. */
-  readonly replication: number | undefined;
   readonly erasureCoding: string | undefined;
-  /** Undefined for a replicated file, and for a policy whose name does not give its shape. */
+  /** Undefined in Hadoop 2, which gives no replication, and for a policy whose name does not give its shape. */
   readonly layoutAtLength: ((length: number) => Layout) | undefined;
 }
 
@@ -39,14 +37,14 @@ export interface Replica {
 export function parseFileLine(line: string): { path: string; details: FileDetails } | undefined {
   const [, path, replication, erasureCoding, blocks] = FILE.exec(line) ?? [];
   if (path === undefined) return undefined;
-  const details = {
-    blocks: Number(blocks),
-    replication: replication === undefined ? undefined : Number(replication),
-    erasureCoding,
-    layoutAtLength:
-      erasureCoding && ERASURE_CODING.test(erasureCoding) ? erasureCoded(erasureCoding) : undefined,
-  };
-  return { path, details };
+  const layoutAtLength = layoutsOf(replication, erasureCoding);
+  return { path, details: { blocks: Number(blocks), erasureCoding, layoutAtLength } };
+}
+
+function layoutsOf(replication?: string, erasureCoding?: string): FileDetails["layoutAtLength"] {
+  if (erasureCoding) return ERASURE_CODING.test(erasureCoding) ? erasureCoded(erasureCoding) : undefined;
+  const layout = replicated(Number(replication));
+  return replication === undefined ? undefined : () => layout;
 }
 
 export function blockNameIn(line: string): string | undefined {

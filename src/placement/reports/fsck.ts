@@ -56,6 +56,7 @@ export const fsck: ReportKind = {
 
 class File {
   readonly details: FileDetails;
+  /** Hadoop 2 gives it only where a block falls short of it. */
   replication: number | undefined;
   blocksLeft: number;
   readonly #text: Uint8Array;
@@ -64,7 +65,6 @@ class File {
 
   constructor(details: FileDetails, text: Uint8Array, lineStart: number) {
     this.details = details;
-    this.replication = details.replication;
     this.blocksLeft = details.blocks;
     this.#text = text;
     this.#lineStart = lineStart;
@@ -255,9 +255,8 @@ class FsckReader implements ReportReader {
 
   /** What fsck says of a block that it finds fault with, on its file's line or after it. */
   #readComplaints(line: string): void {
-    // Hadoop 2 gives a file's replication only where a block falls short of it.
     const target = /\. Target Replicas is (\d+) but found/.exec(line)?.[1];
-    if (target && this.#file) this.#file.replication ??= Number(target);
+    if (target && this.#file) this.#file.replication = Number(target);
     const racks = / more rack\(s\)\. Total number of racks in the cluster: (\d+)$/.exec(line)?.[1];
     if (racks) this.#racksInService = Number(racks);
   }
