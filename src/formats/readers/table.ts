@@ -15,7 +15,7 @@ const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(?!/\\d+$)(/[\\w./%-]*\\w)$
 /** As `export` writes them. No error page has such a line. */
 const EXPORTED_LINE = /^[\w.:/-]+\t\/\S+$/;
 const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
-const TITLE = /^\p{Lu}\p{L}*:?\s[^/]*$/u;
+const TITLE = /^\p{Lu}\p{L}*:?\s/u;
 const RACK_NAME = /^r(?:ack)?[-_]?\d/i;
 const UNDERLINE = /^[-=\s]+$/;
 /** After an address, what makes it a subnet or a range: "/24" before a rack, a netmask, or the range's end. */
@@ -76,6 +76,7 @@ export const reader: Reader = {
 };
 
 function isHeading(line: string): boolean {
+  if (line.includes("/")) return false;
   if (COLUMN_NAMES.test(line) || UNDERLINE.test(line)) return true;
   if (!TITLE.test(line)) return false;
   // "Master rack1" is an entry.
