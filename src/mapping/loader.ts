@@ -45,6 +45,7 @@ export class Loader<T> {
   readonly #inFlight = new Map<string, Load<T>>();
   /** Every load that has not ended, even if a later one has taken over its units. */
   readonly #unfinished = new Set<Load<T>>();
+  /** The latest load, if it is a reread of a whole map. Callers of `reread` that waited together share it. */
   #latest: readonly Load<T>[] = [];
   #nextSerial = 0;
   #firstValidSerial = 0;
@@ -139,6 +140,7 @@ export class Loader<T> {
     this.#firstValidSerial = Math.max(this.#firstValidSerial, ownLoad?.serial ?? this.#nextSerial + 1);
     this.#nextSerial = Math.max(this.#nextSerial, this.#firstValidSerial);
     for (const load of this.#unfinished) if (this.#isVoid(load)) this.#retire(load);
+    this.#latest = this.#latest.filter((load) => !this.#isVoid(load));
     // Whoever reloads has usually just mended the source.
     this.#pause = undefined;
   }
@@ -162,7 +164,7 @@ export class Loader<T> {
       this.#unfinished.add(load);
       loads.push(load);
     }
-    if (terms.isUnconditional && unitsPerCall === 1) this.#latest = loads;
+    this.#latest = unitsPerCall === 1 && terms.isUnconditional ? loads : [];
     return loads;
   }
 

@@ -132,7 +132,10 @@ export class WholeMapCache implements RackCache {
   }
 
   status(now: number): CacheStatus {
-    const { size: entries, problems, problemCount } = this.servableMap(now);
+    const { map = new RackMap(), dropped = "all" } = this.#copyAt(now) ?? {};
+    const entries =
+      dropped === "all" ? 0 : map.size - [...dropped].filter((key) => map.get(key) !== undefined).length;
+    const { problems, problemCount } = map;
     const [held, error] = [this.#held?.what, this.#error?.what];
     return { entries, problems, problemCount, loadedAt: this.#copy?.loadedAt, held, error };
   }
