@@ -77,7 +77,12 @@ test("it catches a risky map that is taken from the source", async () => {
 });
 
 test("it catches a held map that gets in through the store", async () => {
-  vi.spyOn(WholeMapCache.prototype, "holdsRiskyMaps", "get").mockReturnValue(false);
+  const { merge, noteSaved } = WholeMapCache.prototype;
+  vi.spyOn(WholeMapCache.prototype, "merge").mockImplementation(function (stored, ...rest) {
+    // As if whatever the instance has had been checked against the stored map.
+    noteSaved.call(this, stored);
+    return merge.call(this, stored, ...rest);
+  });
   expect(await complaint()).toMatch(/served a held map/);
 });
 

@@ -1,7 +1,7 @@
 import type { ChangeCounts } from "../../topology/changes.ts";
 import { MAX_REQUEST_HOSTS } from "../../topology/limits.ts";
-import type { RackMap } from "../../topology/rack-map.ts";
-import type { Reload } from "./cache.ts";
+import { type PackedMap, RackMap } from "../../topology/rack-map.ts";
+import type { PackedCache, Reload } from "./cache.ts";
 
 const MAX_DROPPED_HOSTS = 2 * MAX_REQUEST_HOSTS;
 const NONE: ReadonlySet<string> = new Set();
@@ -22,6 +22,22 @@ export interface MapCopy {
   readonly dropped: ReadonlySet<string> | "all";
   /** The versions of risky maps that reloads have allowed to replace this one. */
   readonly accepted: readonly string[];
+}
+
+/** Part of the stored format. */
+export interface StoredCopy extends Omit<MapCopy, "map" | "dropped"> {
+  readonly map: PackedMap["header"];
+  readonly dropped: readonly string[] | "all";
+}
+
+export function packCopy(copy: MapCopy): PackedCache<StoredCopy> {
+  const { header: map, sections } = copy.map.pack();
+  return { header: { ...copy, map, dropped: copy.dropped === "all" ? "all" : [...copy.dropped] }, sections };
+}
+
+export function openCopy({ header, sections }: PackedCache<StoredCopy>): MapCopy {
+  const dropped = header.dropped === "all" ? "all" : new Set(header.dropped);
+  return { ...header, map: RackMap.open({ header: header.map, sections }), dropped };
 }
 
 export function newCopy(read: Omit<MapCopy, "dropped" | "accepted">): MapCopy {
@@ -54,4 +70,10 @@ export function isLater(copy: MapCopy, other: MapCopy): boolean {
 
 function rank(copy: MapCopy): number {
   return Number(copy.dropped !== "all") + Number(isWhole(copy));
+}
+
+/** Whether two maps have the same content and the same problems. */
+export function isSameReading(a: RackMap, b: RackMap): boolean {
+  const problemsOf = (map: RackMap): string => JSON.stringify([map.problems, map.problemCount]);
+  return a === b || (a.version === b.version && problemsOf(a) === problemsOf(b));
 }

@@ -1,7 +1,7 @@
 import type { HostList } from "../../topology/host-list.ts";
 import type { Place } from "../../topology/place.ts";
 import { RackList } from "../../topology/rack-list.ts";
-import { type PackedMap, RackMap } from "../../topology/rack-map.ts";
+import { RackMap } from "../../topology/rack-map.ts";
 import { NEVER } from "../clock.ts";
 import type { ListedSource, Listing } from "../contracts.ts";
 import { describeHold, type HeldMap } from "../errors.ts";
@@ -17,29 +17,34 @@ import type {
   RackCache,
   Reload,
 } from "./cache.ts";
-import { judge } from "./hold.ts";
-import { afterReload, isLater, isWhole, type MapCopy, newCopy } from "./map-copy.ts";
+import { judge, reconcile, type StoredMark } from "./hold.ts";
+import {
+  afterReload,
+  isSameReading,
+  isWhole,
+  type MapCopy,
+  newCopy,
+  openCopy,
+  packCopy,
+  type StoredCopy,
+} from "./map-copy.ts";
 
 /** The only unit. Read as a key, it stands for every host. */
 export const WHOLE_MAP = "";
 
-/** Something that a read of the source met. It is over once a later read succeeds. */
-interface Setback<T> {
+/** What went wrong with the read that began `at` some time. It is over once a later read succeeds. */
+interface FailedRead<T> {
   readonly at: number;
   readonly what: T;
 }
 
 /** Part of the stored format. */
 export interface StoredWholeMap {
-  readonly copy?: Omit<MapCopy, "map" | "dropped"> & {
-    readonly map: PackedMap["header"];
-    readonly dropped: readonly string[] | "all";
-  };
-  /** How many different maps have been stored, up to this one. It orders them without a clock. */
+  readonly copy?: StoredCopy;
   readonly generation: number;
   readonly depth?: number;
-  readonly held?: Setback<HeldMap>;
-  readonly error?: Setback<string>;
+  readonly held?: FailedRead<HeldMap>;
+  readonly error?: FailedRead<string>;
 }
 
 /** The cache of a listed source: its map in service, which has one age. */
@@ -54,11 +59,11 @@ export class WholeMapCache implements RackCache {
   readonly #stats: Stats;
   #copy: MapCopy | undefined;
   #depth: number | undefined;
-  #held: Setback<HeldMap> | undefined;
-  #error: Setback<string> | undefined;
+  #held: FailedRead<HeldMap> | undefined;
+  #error: FailedRead<string> | undefined;
   #revision = 0;
   /** The newest map that has been seen in the store. `#copy` is that map, or was checked against it. */
-  #stored: { generation: number; version?: string; loadedAt: number } = { generation: 0, loadedAt: NEVER };
+  #stored: StoredMark & { readonly loadedAt: number } = { generation: 0, loadedAt: NEVER };
 
   constructor(source: ListedSource, lifetimes: Lifetimes, maxChangePercent: number, stats: Stats) {
     this.#source = source;
@@ -180,13 +185,9 @@ export class WholeMapCache implements RackCache {
     const { generation, version } = this.#stored;
     const rest = { depth: this.#depth, held: this.#held, error: this.#error };
     if (!copy) return { header: { generation, ...rest }, sections: [] };
-    const { header: map, sections } = copy.map.pack();
-    const dropped = copy.dropped === "all" ? "all" : [...copy.dropped];
-    const isNew = map.version !== version;
-    return {
-      header: { copy: { ...copy, map, dropped }, generation: generation + Number(isNew), ...rest },
-      sections,
-    };
+    const { header, sections } = packCopy(copy);
+    const isNew = copy.map.version !== version;
+    return { header: { copy: header, generation: generation + Number(isNew), ...rest }, sections };
   }
 
   noteSaved({ header: { copy, generation } }: PackedCache<StoredWholeMap>): void {
@@ -198,62 +199,37 @@ export class WholeMapCache implements RackCache {
     const { header, sections } = stored;
     this.#depth ??= header.depth;
     if (!header.copy) return !this.isEmpty;
-    const opened: MapCopy = {
-      ...header.copy,
-      map: RackMap.open({ header: header.copy.map, sections }),
-      loadedAt: adoptedTime(header.copy.loadedAt, now, this.lifetimes),
-      dropped: header.copy.dropped === "all" ? "all" : new Set(header.copy.dropped),
-    };
-    const theirs = missed.reduce(afterReload, opened);
-    const copy = this.#choose(this.#copyAt(now), theirs, header.generation, now);
+    const loadedAt = adoptedTime(header.copy.loadedAt, now, this.lifetimes);
+    const theirs = missed.reduce(afterReload, openCopy({ header: { ...header.copy, loadedAt }, sections }));
+    const own = this.#copyAt(now);
+    const { copy, held } = own
+      ? reconcile(own, this.#stored, theirs, header.generation, this.#maxChangePercent)
+      : { copy: theirs, held: undefined };
     this.#serve(copy, "store");
     this.noteSaved(stored);
+    if (held) this.#hold(held, copy, Math.max(now, copy.loadedAt + 1));
 
-    const outstanding = <T>(...setbacks: (Setback<T> | undefined)[]): Setback<T> | undefined =>
-      setbacks
-        .filter((setback) => setback && setback.at > copy.loadedAt)
-        .sort((a, b) => (b?.at ?? 0) - (a?.at ?? 0))[0];
-    this.#error = outstanding(this.#error, header.error);
-    this.#held = outstanding(this.#held, header.held);
+    this.#error = latestSince(copy.loadedAt, this.#error, header.error);
+    this.#held = latestSince(copy.loadedAt, this.#held, header.held);
     if (this.#held?.what.version === copy.map.version) this.#held = undefined;
-    const isSetbackOver = header.error !== undefined && !this.#error;
-    const isHoldNews = this.#held?.what.version !== header.held?.what.version;
-    return isSetbackOver || isHoldNews || this.#isWorthSaving(copy, theirs);
-  }
-
-  /**
-   * Picks between this instance's map and the stored one. The later read wins, but must first pass the same
-   * check as a map from the source, unless the other is its forerunner. That keeps a held map from getting in
-   * through an instance that loaded it while the store was down, and so had nothing to compare it with.
-   */
-  #choose(mine: MapCopy | undefined, theirs: MapCopy, generation: number, now: number): MapCopy {
-    if (!mine) return theirs;
-    const [earlier, later] = isLater(theirs, mine) ? [mine, theirs] : [theirs, mine];
-    const stored = this.#stored;
-    const isTheirsKnown = generation < stored.generation || theirs.map.version === stored.version;
-    const isForerunner = earlier === mine ? generation > stored.generation : isTheirsKnown;
-    if (isForerunner || !this.holdsRiskyMaps) return later;
-    const verdict = judge(earlier, later, this.#maxChangePercent);
-    if ("taken" in verdict) return verdict.taken;
-    this.#hold(verdict.held, earlier, Math.max(now, earlier.loadedAt + 1));
-    return earlier;
+    const isErrorOver = header.error !== undefined && !this.#error;
+    const hasHoldChanged = this.#held?.what.version !== header.held?.what.version;
+    return isErrorOver || hasHoldChanged || this.#isWorthSaving(copy, theirs);
   }
 
   /** Checks a map that the source has just given and, if `isNewest`, puts it in service. */
   #offer(offered: MapCopy, accept: string | undefined, isNewest: boolean): LoadFailure | undefined {
     const inService = this.#copy;
-    const verdict = inService
+    const { copy, held } = inService
       ? judge(inService, offered, this.#maxChangePercent, accept)
-      : { taken: offered };
-    if ("held" in verdict) {
-      if (isNewest) this.#hold(verdict.held, inService as MapCopy, offered.loadedAt);
-      return { fault: describeHold(verdict.held), held: verdict.held };
-    }
+      : { copy: offered, held: undefined };
+    if (held && isNewest) this.#hold(held, copy, offered.loadedAt);
+    if (held) return { fault: describeHold(held), held };
     if (!isNewest) return undefined;
     const stored = inService && { ...inService, loadedAt: this.#stored.loadedAt };
     if (!stored || this.#held || this.#error || this.#isWorthSaving(offered, stored)) this.#revision++;
     this.#held = this.#error = undefined;
-    this.#serve(verdict.taken, "source");
+    this.#serve(copy, "source");
     return undefined;
   }
 
@@ -267,7 +243,7 @@ export class WholeMapCache implements RackCache {
   #serve(copy: MapCopy, from: "source" | "store"): void {
     const { map, change } = copy;
     const old = this.#copy?.map;
-    // The old object has learned how its callers spell their hosts.
+    // Keep the old object, which has cached how callers spell their hosts, and its racks as encoded for replies.
     this.#copy = old && isSameReading(old, map) ? { ...copy, map: old } : copy;
     this.#depth = map.depth ?? this.#depth;
     const [version, previous] = [map.version, old?.version];
@@ -310,7 +286,7 @@ function checked(answer: Listing | "unchanged"): Listing {
   throw new Error("the source sent no map: list() must return { map }, with a map from readMap or buildMap");
 }
 
-function isSameReading(a: RackMap, b: RackMap): boolean {
-  const problemsOf = (map: RackMap): string => JSON.stringify([map.problems, map.problemCount]);
-  return a === b || (a.version === b.version && problemsOf(a) === problemsOf(b));
+function latestSince<T>(time: number, a?: FailedRead<T>, b?: FailedRead<T>): FailedRead<T> | undefined {
+  const latest = a && (!b || a.at >= b.at) ? a : b;
+  return latest && latest.at > time ? latest : undefined;
 }
