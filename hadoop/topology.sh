@@ -6,8 +6,8 @@
 #   RACKMAP_TOKEN      its read token
 #   RACKMAP_STATE_DIR  where the last good copy is kept
 #
-# A NameNode keeps a printed rack until it restarts, and retries after a failure. So this prints only what
-# the service just said, or last said of a found host. Otherwise it prints nothing and exits non-zero.
+# A NameNode keeps a printed rack until it restarts, but tries again after a failure. So this prints only the
+# service's answer or, if there is none, a found host's last good rack. Otherwise it prints nothing and fails.
 
 set -fu
 umask 077
@@ -17,6 +17,8 @@ export LC_ALL PATH
 
 # The NameNode holds a lock while it waits.
 DEADLINE_SECONDS=3
+# With a slow source, the service replies after this long with what it has, and is not taken to be down.
+SOURCE_WAIT_SECONDS=2
 PAUSE_SECONDS=30
 
 EXIT_BAD_SETTING=2
@@ -71,7 +73,7 @@ open_state() {
     [ -d "$state" ] || mkdir -p -- "$state"
     # Anyone could have made this folder first, and filled it with false racks.
     if [ -z "$(find "$state" -prune -type d -user "$user" ! -perm -020 ! -perm -002)" ]; then
-      warn "$state is not this user's alone, so no last good copy is kept: set RACKMAP_STATE_DIR"
+      warn "$state is not private to this user, so no last good copy is kept: set RACKMAP_STATE_DIR"
       state=
       return
     fi
@@ -83,17 +85,17 @@ open_state() {
 }
 
 # The last good copy is a file for each host, so overlapping runs need no lock.
-# `read` fails on a line with no end, which leaves out a write that was cut short.
-recall() {
-  recalled=
-  [ -n "$state" ] && [ -f "$state/hosts/$1" ] && read -r recalled <"$state/hosts/$1"
+# A write that was cut short has no line end, so `read` fails and the file is ignored.
+read_copy() {
+  copied_rack=
+  [ -n "$state" ] && [ -f "$state/hosts/$1" ] && read -r copied_rack <"$state/hosts/$1"
 }
 
-remember() {
+save_copy() {
   [ -z "$state" ] || printf '%s\n' "$2" >"$state/hosts/$1"
 }
 
-forget() {
+remove_copy() {
   rm -f -- "$state/hosts/$1"
 }
 
@@ -127,6 +129,7 @@ ask_service() {
     printf '%s\n' "$hosts" | awk '{ printf "%s\"%s\"", (NR == 1 ? "[" : ","), $0 } END { print "]" }' |
       curl -q --silent --show-error --include --globoff --max-time $DEADLINE_SECONDS \
         --header @/dev/fd/3 --header 'Content-Type: application/json' --header 'Accept: application/json' \
+        --header "Prefer: wait=$SOURCE_WAIT_SECONDS" --user-agent rackmap-hadoop-script \
         --header 'Expect:' --data-binary @- --url "${url%/}/v1/resolve" 2>&1
     printf '\ncurl-exit %s\n' $?
   } 3<&0
@@ -159,7 +162,7 @@ READ_REPLY='
     return json ~ /^[{].*[}]$/
   }
 
-  function fits_request(    i, host) {
+  function matches_request(    i, host) {
     if (answers != total || !("unknown" in seen)) return 0
     for (i = 1; i <= total; i++) {
       if (racks[i] == "" ? status == 200 : racks[i] !~ /^\/[^ \t\\]+$/) return 0
@@ -181,7 +184,7 @@ READ_REPLY='
     is_json = read_json(body)
     if (curl_exit != "0") print "down", (curl_error ? curl_error : "curl exited with " curl_exit)
     else if (status != 200 && !(status == 503 && "failed" in seen)) print "down", "HTTP " status detail
-    else if (!is_json || !fits_request()) print "down", "the reply is not a rack for each host"
+    else if (!is_json || !matches_request()) print "down", "the reply is not a rack for each host"
     else if (guessed) print "up", "the service has seen no rack yet, so its fallback is a guess"
     else { print "up", "HTTP " status detail; is_usable = 1 }
 
@@ -192,16 +195,16 @@ READ_REPLY='
   }'
 
 # Takes what READ_REPLY printed, brings the last good copy up to date, and prints every rack or fails.
-settle() {
+print_racks() {
   read -r service cause
   [ "$service" != down ] || pause "$cause"
   unanswered='' used_copy=''
   while read -r outcome host rack; do
-    recall "$host" || recalled=
+    read_copy "$host" || copied_rack=
     case $outcome in
-      found) [ "$rack" = "$recalled" ] || remember "$host" "$rack" ;;
-      unknown) [ -z "$recalled" ] || forget "$host" ;;
-      failed) rack=$recalled used_copy=yes ;;
+      found) [ "$rack" = "$copied_rack" ] || save_copy "$host" "$rack" ;;
+      unknown) [ -z "$copied_rack" ] || remove_copy "$host" ;;
+      failed) rack=$copied_rack used_copy=yes ;;
     esac
     [ -n "$rack" ] || unanswered=${unanswered:-$host}
     printf '%s\n' "$rack"
@@ -217,11 +220,11 @@ hosts=$(list_hosts "$@") || exit
 
 if is_paused; then
   outcomes=$(
-    printf 'paused leaving the service alone for %s s after: %s\n' $PAUSE_SECONDS "$cause"
+    printf 'paused not asking the service for %s s after: %s\n' $PAUSE_SECONDS "$cause"
     printf '%s\n' "$hosts" | awk '{ print "failed", $0 }'
   ) || exit
 else
   outcomes=$({ printf '%s\n\n' "$hosts" && ask_service; } | awk "$READ_REPLY") || exit
 fi
-racks=$(printf '%s\n' "$outcomes" | settle) || exit
+racks=$(printf '%s\n' "$outcomes" | print_racks) || exit
 printf '%s\n' "$racks"
