@@ -1,32 +1,31 @@
 package rackmap;
 
-import java.net.MalformedURLException;
-import java.net.URI;
-import java.net.URISyntaxException;
-import java.net.URL;
-import java.nio.file.Path;
-import java.nio.file.Paths;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.net.AbstractDNSToSwitchMapping;
 
 /**
  * For {@code net.topology.node.switch.mapping.impl}: racks from a rackmap service.
  *
- * <p>It does not extend CachedDNSToSwitchMapping, which would keep each rack until the NameNode restarts.
+ * <p>A name's first lookup waits for the service. Later ones are answered from memory, which {@link Refresher} keeps
+ * up to date. This class does not extend CachedDNSToSwitchMapping, which would keep each rack until a restart.
  */
 public class RackmapMapping extends AbstractDNSToSwitchMapping {
-  public static final String URL_KEY = "rackmap.url";
-  /** The token is kept out of the configuration, which Hadoop serves at /conf and copies into every job. */
-  public static final String TOKEN_FILE_KEY = "rackmap.token.file";
-  public static final String STATE_DIR_KEY = "rackmap.state.dir";
+  /** A host that fails sooner than this was refused; one that fails later was waiting for the source or for DNS. */
+  private static final long SLOW_FAILURE_NANOS = SECONDS.toNanos(1);
 
-  private AnswerCache cache;
+  private HostCache cache;
   private Resolver resolver;
+  private Refresher refresher;
 
   public RackmapMapping() {}
 
@@ -39,58 +38,92 @@ public class RackmapMapping extends AbstractDNSToSwitchMapping {
   public final void setConf(Configuration conf) {
     super.setConf(conf);
     if (conf == null) return;
-    String stateDir = conf.getTrimmed(STATE_DIR_KEY, conf.get("hadoop.tmp.dir", ".") + "/rackmap");
-    cache = new AnswerCache(new LastGoodCopy(Paths.get(stateDir, "names")));
-    resolver = new Resolver(new Service(endpoint(conf), tokenFile(conf), Resolver.DEADLINE_MILLIS), cache);
+    Service service = new Service(Settings.endpoint(conf), Settings.tokenFile(conf));
+    long interval = Settings.refreshIntervalNanos(conf);
+    cache = new HostCache(LastGoodCopy.in(Settings.copyFolder(conf)));
+    resolver = new Resolver(service, cache, interval);
+    refresher = new Refresher(cache, resolver, interval);
   }
 
   /** A rack for each name, or null, which is Hadoop's sign of failure, if any name has neither answer nor copy. */
   @Override
   public List<String> resolve(List<String> names) {
-    if (resolver == null) throw new IllegalStateException("RackmapMapping needs setConf before resolve");
-    Map<String, Answer> answers = new HashMap<>();
-    List<String> due = new ArrayList<>();
-    for (String name : new LinkedHashSet<>(names)) {
-      Answer fresh = cache.fresh(name);
-      if (fresh == null) due.add(name);
-      else answers.put(name, fresh);
-    }
-    Map<String, Answer> received = resolver.ask(due);
-    received.forEach(cache::put);
-    answers.putAll(received);
-
-    List<String> racks = new ArrayList<>();
-    for (String name : names) {
-      Answer answer = answers.computeIfAbsent(name, cache::lastGood);
-      if (answer == null) return null;
-      racks.add(answer.rack);
-    }
-    return racks;
+    if (cache == null) throw new IllegalStateException("RackmapMapping needs setConf before resolve");
+    return names.size() == 1 ? resolveOne(names.get(0)) : resolveMany(names);
   }
 
+  /** The next lookup of each name asks the service. The last good copy stays. */
   @Override
   public void reloadCachedMappings() {
-    cache.dropAll();
+    cache.expireAll();
   }
 
   @Override
   public void reloadCachedMappings(List<String> names) {
-    cache.drop(names);
+    cache.expire(names);
   }
 
-  private static URL endpoint(Configuration conf) {
-    String url = conf.getTrimmed(URL_KEY, "");
-    String problem = URL_KEY + " must be the service's http or https URL, with no query or credentials";
-    if (!url.matches("https?://[^?#@]+")) throw new IllegalArgumentException(problem);
-    try {
-      return new URI(url.replaceAll("/+$", "") + "/v1/resolve").toURL();
-    } catch (URISyntaxException | MalformedURLException e) {
-      throw new IllegalArgumentException(problem, e);
+  /** A NameNode usually asks about one host: a client for each block that it reads, or a DataNode that registers. */
+  private List<String> resolveOne(String name) {
+    CachedHost host = cache.use(name);
+    // Clients come as addresses, and are spared the clock. A DataNode's rack must be right even after a long JVM pause.
+    long now = host.isAddress() ? cache.recentTime() : System.nanoTime();
+    boolean mustAsk = needsService(host, now) || (isInDoubt(host) && isDataNodeRegistering());
+    String rack = mustAsk ? rackFrom(ask(Collections.singleton(host)), host) : host.rack();
+    return rack == null ? null : Collections.singletonList(rack);
+  }
+
+  private List<String> resolveMany(List<String> names) {
+    long now = System.nanoTime();
+    List<CachedHost> hosts = new ArrayList<>(names.size());
+    Set<CachedHost> due = new LinkedHashSet<>();
+    for (String name : names) {
+      CachedHost host = cache.use(name);
+      hosts.add(host);
+      if (needsService(host, now)) due.add(host);
     }
+    Map<CachedHost, Answer> answers = due.isEmpty() ? Collections.emptyMap() : ask(due);
+
+    List<String> racks = new ArrayList<>(names.size());
+    for (CachedHost host : hosts) {
+      String rack = !due.isEmpty() && due.contains(host) ? rackFrom(answers, host) : host.rack();
+      if (rack == null) return null;
+      racks.add(rack);
+    }
+    return racks;
   }
 
-  private static Path tokenFile(Configuration conf) {
-    String file = conf.getTrimmed(TOKEN_FILE_KEY, "");
-    return file.isEmpty() ? null : Paths.get(file);
+  /** A failed address is left to the next refresh, or each block that a failed client reads would cost a request. */
+  private static boolean needsService(CachedHost host, long now) {
+    return host.isExpired(now) || (host.rack() == null && !host.isAddress());
+  }
+
+  /**
+   * Whether to ask again before a DataNode is given this rack to keep. An address that has a rack is never in doubt:
+   * most are clients, whose lookups cannot afford {@link #isDataNodeRegistering}.
+   */
+  private boolean isInDoubt(CachedHost host) {
+    return (host.isAddress() ? host.rack() == null : !host.isConfirmed()) && !resolver.isPaused();
+  }
+
+  /** Hadoop tells a mapping nothing about why it asks. Reading the stack takes microseconds. */
+  private static boolean isDataNodeRegistering() {
+    return Arrays.stream(new Throwable().getStackTrace()).anyMatch(at -> at.getMethodName().equals("registerDatanode"));
+  }
+
+  private static String rackFrom(Map<CachedHost, Answer> answers, CachedHost host) {
+    Answer answer = answers.containsKey(host) ? answers.get(host) : host.lastGood();
+    return answer == null ? null : answer.rack;
+  }
+
+  private Map<CachedHost, Answer> ask(Set<CachedHost> hosts) {
+    refresher.keepFresh(hosts);
+    long startedAt = System.nanoTime();
+    Map<CachedHost, Answer> answers = resolver.lookUp(hosts);
+    if (answers.size() < hosts.size() && System.nanoTime() - startedAt > SLOW_FAILURE_NANOS && !resolver.isPaused()) {
+      // Go on waiting in the background, so that the answer is there when the host is next looked up.
+      refresher.refreshSoon(hosts.stream().filter(host -> !answers.containsKey(host)).collect(Collectors.toList()));
+    }
+    return answers;
   }
 }

@@ -1,106 +1,187 @@
 package rackmap;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks the service by name and then by address, within a deadline, and leaves it alone after an outage. */
+/** Asks the service about hosts, by name and then by address, and records each answer or failure in the cache. */
 final class Resolver {
-  /** The NameNode holds a lock while it waits. */
-  static final int DEADLINE_MILLIS = 3_000;
-
-  private static final long PAUSE_NANOS = TimeUnit.SECONDS.toNanos(30);
   private static final Logger LOG = LoggerFactory.getLogger(Resolver.class);
-
-  /** Socket timeouts bound neither DNS nor a reply that trickles, so the caller waits on another thread. */
-  private static final ExecutorService THREADS = Executors.newCachedThreadPool(task -> {
-    Thread thread = new Thread(task, "rackmap-resolver");
-    thread.setDaemon(true);
-    return thread;
-  });
+  /** The NameNode holds a lock while it waits. */
+  private static final long LOOKUP_TIMEOUT_NANOS = SECONDS.toNanos(3);
+  /** Nobody waits for a refresh, so it can give a slow source more time. */
+  private static final long REFRESH_TIMEOUT_NANOS = SECONDS.toNanos(11);
+  private static final long TIMER_SLACK_NANOS = SECONDS.toNanos(1);
+  private static final int PAUSE_SECONDS = 30;
+  /** Kept back from a timeout, for a request and its reply to travel. */
+  private static final long ROUND_TRIP_NANOS = MILLISECONDS.toNanos(500);
 
   private final Service service;
-  private final AnswerCache cache;
+  private final HostCache cache;
+  private final long hostLifetimeNanos;
   private volatile long pausedUntil = System.nanoTime();
 
-  Resolver(Service service, AnswerCache cache) {
+  Resolver(Service service, HostCache cache, long refreshIntervalNanos) {
     this.service = service;
     this.cache = cache;
+    // By this age the next refresh has ended, unless the JVM itself was paused.
+    hostLifetimeNanos = refreshIntervalNanos + REFRESH_TIMEOUT_NANOS + TIMER_SLACK_NANOS;
   }
 
-  /** The answers that came in time. A name that is left out has failed. */
-  Map<String, Answer> ask(List<String> names) {
-    Map<String, Answer> answers = new ConcurrentHashMap<>();
-    if (names.isEmpty() || System.nanoTime() - pausedUntil < 0) return answers;
-    Future<?> call = THREADS.submit(() -> {
-      askByNameThenAddress(names, answers);
-      return null;
-    });
+  /** True from an outage until the service next replies, or for 30 s. Lookups do not wait for it meanwhile. */
+  boolean isPaused() {
+    return System.nanoTime() - pausedUntil < 0;
+  }
+
+  /** The answers that came in time. A host that is left out has failed. */
+  Map<CachedHost, Answer> lookUp(Collection<CachedHost> hosts) {
+    if (!isPaused()) return ask(hosts, LOOKUP_TIMEOUT_NANOS, this::pause);
+    long sequence = cache.nextSequence();
+    for (CachedHost host : hosts) host.recordFailure(sequence, expiry());
+    return Collections.emptyMap();
+  }
+
+  /** Runs during a pause too. An error starts none, as the service may have refused this request for its size. */
+  void refresh(Collection<CachedHost> hosts) {
+    ask(hosts, REFRESH_TIMEOUT_NANOS, cause -> LOG.warn("rackmap: a refresh failed: " + cause));
+  }
+
+  private Map<CachedHost, Answer> ask(Collection<CachedHost> hosts, long timeoutNanos, Consumer<String> onError) {
+    Attempt attempt = new Attempt(hosts, timeoutNanos, onError);
+    // Socket timeouts bound neither DNS nor a reply that trickles, so the work is done on another thread.
+    Threads.NETWORK.execute(attempt);
     try {
-      call.get(DEADLINE_MILLIS, TimeUnit.MILLISECONDS);
-    } catch (TimeoutException e) {
-      pause("no answer from the service or from DNS in " + DEADLINE_MILLIS + " ms");
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof Service.HostsFailedException) LOG.warn("rackmap: " + e.getCause().getMessage());
-      else pause(e.getCause().toString());
+      if (!attempt.ended.await(timeoutNanos, NANOSECONDS)) {
+        if (attempt.hasServiceReplied) LOG.warn("rackmap: ran out of time while looking up hosts by their addresses");
+        else pause("no reply in " + NANOSECONDS.toSeconds(timeoutNanos) + " s");
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    call.cancel(true);
-    return new HashMap<>(answers);
+    for (CachedHost host : hosts) {
+      if (!attempt.answers.containsKey(host)) host.recordFailure(attempt.sequence, expiry());
+    }
+    return attempt.answers;
+  }
+
+  private long expiry() {
+    return System.nanoTime() + hostLifetimeNanos;
   }
 
   private void pause(String cause) {
-    pausedUntil = System.nanoTime() + PAUSE_NANOS;
-    LOG.warn("rackmap: answering from the last good copy for 30 s after: " + cause);
+    if (!isPaused()) LOG.warn("rackmap: answering from the last good copy until the service is back: " + cause);
+    pausedUntil = System.nanoTime() + SECONDS.toNanos(PAUSE_SECONDS);
   }
 
-  private void askByNameThenAddress(List<String> names, Map<String, Answer> answers) throws IOException {
-    List<Answer> byName = service.resolve(names);
-    for (int i = 0; i < names.size(); i++) {
-      if (byName.get(i).isFound()) answers.put(names.get(i), byName.get(i));
+  /** One request, and a second if DNS gives an address that the first did not cover. */
+  private final class Attempt implements Runnable {
+    final long sequence = cache.nextSequence();
+    final Map<CachedHost, Answer> answers = new ConcurrentHashMap<>();
+    final CountDownLatch ended = new CountDownLatch(1);
+    volatile boolean hasServiceReplied;
+
+    private final Collection<CachedHost> hosts;
+    private final long sendBy;
+    private final Consumer<String> onError;
+    /** By name or address, as {@link Service#resolve} gives them. */
+    private final Map<String, Answer> received = new HashMap<>();
+
+    Attempt(Collection<CachedHost> hosts, long timeoutNanos, Consumer<String> onError) {
+      this.hosts = hosts;
+      this.onError = onError;
+      sendBy = System.nanoTime() + timeoutNanos - ROUND_TRIP_NANOS;
     }
-    List<String> retried = new ArrayList<>();
-    List<String> addresses = new ArrayList<>();
-    for (int i = 0; i < names.size(); i++) {
-      if (Thread.currentThread().isInterrupted()) return;
-      if (byName.get(i).isFound()) continue;
-      String name = names.get(i);
-      String address = addressOf(name);
-      if (address.equals(name)) {
-        answers.put(name, byName.get(i));
-      } else {
-        retried.add(name);
-        addresses.add(address);
+
+    @Override
+    public void run() {
+      try {
+        askByAddress(askByName());
+      } catch (IOException | RuntimeException e) {
+        onError.accept(e.toString());
+      } finally {
+        ended.countDown();
       }
     }
-    if (retried.isEmpty()) return;
-    List<Answer> byAddress = service.resolve(addresses);
-    for (int i = 0; i < retried.size(); i++) answers.put(retried.get(i), byAddress.get(i));
+
+    /** Returns the hosts that the service does not know by name. Each host's last address goes in the same request. */
+    private List<CachedHost> askByName() throws IOException {
+      int waitSeconds = secondsLeft();
+      Set<String> questions = new LinkedHashSet<>();
+      for (CachedHost host : hosts) {
+        questions.add(host.name);
+        if (host.lastAnswer() != null) questions.add(host.lastAnswer().askedAs);
+      }
+      received.putAll(service.resolve(questions, waitSeconds));
+      hasServiceReplied = true;
+      pausedUntil = System.nanoTime();
+
+      List<CachedHost> unlisted = new ArrayList<>();
+      for (CachedHost host : hosts) {
+        Answer byName = received.get(host.name);
+        if (byName != null && !byName.isFound && !host.isAddress()) unlisted.add(host);
+        else accept(host, byName);
+      }
+      return unlisted;
+    }
+
+    private void askByAddress(List<CachedHost> unlisted) throws IOException {
+      // A host's last address stands until DNS gives another, so that slow DNS does not delay a move.
+      for (CachedHost host : unlisted) {
+        Answer last = host.lastAnswer();
+        Answer byLastAddress = last == null ? null : received.get(last.askedAs);
+        if (byLastAddress != null && byLastAddress.isFound) accept(host, byLastAddress);
+      }
+      // If there is not time for all, it must not be the same hosts that miss out at every refresh.
+      Collections.shuffle(unlisted);
+      Map<CachedHost, String> newAddresses = new HashMap<>();
+      for (CachedHost host : unlisted) {
+        if (secondsLeft() < 0) break;
+        String address = addressOf(host);
+        if (received.containsKey(address)) accept(host, received.get(address));
+        else newAddresses.put(host, address);
+      }
+      received.putAll(service.resolve(new LinkedHashSet<>(newAddresses.values()), Math.max(0, secondsLeft())));
+      newAddresses.forEach((host, address) -> accept(host, received.get(address)));
+    }
+
+    private void accept(CachedHost host, Answer answer) {
+      if (answer == null || answer == Answer.GUESSED) return;
+      host.recordAnswer(answer, sequence, expiry());
+      answers.put(host, answer);
+    }
+
+    /** Rounded down, so it is negative once the time is up. */
+    private int secondsLeft() {
+      return (int) Math.floorDiv(sendBy - System.nanoTime(), SECONDS.toNanos(1));
+    }
   }
 
   /** The name itself if it has no address. */
-  private String addressOf(String name) {
+  private static String addressOf(CachedHost host) {
     try {
       // Java takes the empty name for the loopback address.
-      return name.isEmpty() ? name : InetAddress.getByName(name).getHostAddress();
+      return host.name.isEmpty() ? host.name : InetAddress.getByName(host.name).getHostAddress();
     } catch (UnknownHostException e) {
       // Java reports a DNS outage in this way too, and that must not turn a found host into an unknown one.
-      Answer last = cache.lastGood(name);
-      return last == null ? name : last.foundAs;
+      Answer lastGood = host.lastGood();
+      return lastGood == null ? host.name : lastGood.askedAs;
     }
   }
 }
