@@ -1,6 +1,5 @@
-import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { installScript, peer, pluginSettings, tableService } from "./fixtures.ts";
+import { eventually, installScript, peer, pluginSettings, proxyTo, tableService } from "./fixtures.ts";
 
 const NODES = { dn2: "127.0.0.2", dn3: "127.0.0.3", dn4: "127.0.0.4", dn5: "127.0.0.5" };
 const RACKS = { "127.0.0.2": "/dc/r1", "127.0.0.3": "/dc/r1", "127.0.0.4": "/dc/r1", "127.0.0.5": "/dc/r2" };
@@ -55,13 +54,15 @@ test("a NameNode gets its racks by script, and a new one gets them with the serv
 
 test("by plugin, a node moves while the NameNode stays up, and keeps its rack with the service stopped", async () => {
   const service = await tableService(tableOf(RACKS));
-  const settings = pluginSettings(service.url);
+  const proxy = await proxyTo(service);
+  const settings = pluginSettings(proxy.url, { refresh: "3s" });
   const cluster = await startCluster(settings);
   expect(await cluster.racks()).toEqual(RACKS);
   await expectFileOnTwoRacks(cluster);
 
   await service.setTable(tableOf(MOVED));
-  await setTimeout(30_500);
+  const refreshes = proxy.requests.length;
+  await eventually(() => expect(proxy.requests.length).toBeGreaterThan(refreshes + 1));
   await cluster.ask("restart dn3");
   expect(await cluster.racks()).toEqual(MOVED);
 
@@ -69,4 +70,15 @@ test("by plugin, a node moves while the NameNode stays up, and keeps its rack wi
   await cluster.ask("restart dn5");
   expect(await cluster.racks()).toEqual(MOVED);
   expect(await (await startCluster(settings)).racks(), "on a new NameNode").toEqual(MOVED);
+});
+
+test("by plugin, a node that was unknown gets its rack as soon as the map lists it", async () => {
+  const { "127.0.0.5": _, ...withoutDn5 } = RACKS;
+  const service = await tableService(tableOf(withoutDn5));
+  const cluster = await startCluster(pluginSettings(service.url, { refresh: "1h" }));
+  expect(await cluster.racks()).toEqual({ ...RACKS, "127.0.0.5": "/default/default-rack" });
+
+  await service.setTable(tableOf(RACKS));
+  await cluster.ask("restart dn5");
+  expect(await cluster.racks()).toEqual(RACKS);
 });

@@ -106,6 +106,8 @@ export function startPeer(name: string, args: string[] = [], { hadoop, dns, env 
   let log = "";
   child.stderr.on("data", (chunk) => {
     log += chunk;
+    // Hadoop's own threads would keep the JVM alive, and the test waiting. The delay lets the stack trace arrive.
+    if (log.includes('Exception in thread "main"')) setTimeout(() => child.kill("SIGKILL"), 1000).unref();
   });
   // A peer that dies is reported by its exit, with its log.
   child.stdin.on("error", () => {});

@@ -73,3 +73,20 @@ test("the differences are those in docs/hadoop.md", async () => {
   expect(await tableMapping(table, { resolvable: "10.0.0.3", alias: "10.0.0.4" })(hosts)).toEqual(hadoops);
   expect(await tableMapping(table, {}, `${tempFile("")}.missing`)(["10.0.0.4"])).toEqual([HADOOPS]);
 });
+
+test("a switch map that would mislead TableMapping does not look whole", async () => {
+  const service = await tableService("10.0.0.1 /r1\n2001:db8::5 /r5\n10.7.0.0/16 /r7\n");
+  const switchMap = () => fetch(`${service.url}/v1/switch-map?format=text`, { headers });
+  const withSubnet = await switchMap();
+  const table = await withSubnet.text();
+  expect(await tableMapping(table)(["10.0.0.1", "2001:db8::5", "10.7.0.1"])).toEqual([
+    "/r1",
+    "/r5",
+    "/default-rack",
+  ]);
+  expect(table).toMatch(/^# Incomplete/);
+  expect(withSubnet.headers.get("rackmap-complete")).toBe("false");
+
+  await service.setTable("10.0.0.1 /r1\n10.0.0.2 /\n");
+  expect((await switchMap()).status, "with a failed host").toBe(503);
+});
