@@ -53,7 +53,7 @@ async function buildCommand(): Promise<Metafile> {
   // Node starts CommonJS in half the time, but esbuild splits only ES modules. So each piece is converted.
   mkdirSync("dist/cli");
   for (const { path, text } of outputFiles) {
-    const { code } = await transform(text, {
+    const { code } = await transform(withPlainLinks(text), {
       format: "cjs",
       minify: true,
       supported: { "dynamic-import": false },
@@ -61,6 +61,27 @@ async function buildCommand(): Promise<Metafile> {
     writeFileSync(path, code, { mode: 0o755 });
   }
   return metafile;
+}
+
+/**
+ * Turns a minified chunk's leading imports and its last export into plain CommonJS. esbuild's own conversion
+ * puts every name behind a getter, which slows the start and keeps hot functions from being inlined.
+ * No chunk exports a variable that changes.
+ */
+function withPlainLinks(chunk: string): string {
+  const [head = ""] = /^(?:#!.*\n)?(?:import[^;]*";)*/.exec(chunk) ?? [];
+  const requires = head
+    .replace(/^(?:#!.*\n)?/, '$&"use strict";')
+    .replace(
+      /import\{([^}]*)\}from("[^"]+")/g,
+      (_, names, path) => `const{${names.replaceAll(" as ", ":")}}=require(${path})`,
+    )
+    .replace(/import("[^"]+")/g, "require($1)");
+  const exportsOf = (names: string): string => names.replace(/([\w$]+) as ([\w$]+)/g, "$2:$1");
+  const body = chunk
+    .slice(head.length)
+    .replace(/export\{([^}]*)\};$/m, (_, names) => `module.exports={__esModule:true,${exportsOf(names)}};`);
+  return requires + body;
 }
 
 function writeLicenses(bundles: readonly Metafile[]): void {
