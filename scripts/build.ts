@@ -43,7 +43,7 @@ async function buildLibrary(): Promise<Metafile> {
 async function buildCommand(): Promise<Metafile> {
   const { metafile, outputFiles } = await build({
     ...BUNDLE,
-    entryPoints: { rackmap: "src/cli/main.ts" },
+    entryPoints: ["src/cli/main.ts"],
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
     minify: true,
@@ -58,8 +58,9 @@ async function buildCommand(): Promise<Metafile> {
       minify: true,
       supported: { "dynamic-import": false },
     });
-    writeFileSync(path, code, { mode: 0o755 });
+    writeFileSync(path, code);
   }
+  await build({ entryPoints: ["scripts/command-entry.ts"], outfile: manifest.bin.rackmap, format: "cjs" });
   return metafile;
 }
 
