@@ -53,12 +53,17 @@ test("what opens the local server is not deployed", () => {
 });
 
 test("every link in the manual leads to a file and a heading", () => {
+  // As GitHub makes them.
+  const anchorsIn = (path) =>
+    (readFileSync(path, "utf8").match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
   const leadsSomewhere = (page, file, anchor) => {
     const target = join(ROOT, file ? join(dirname(page), file) : page);
-    const heading = new RegExp(`^#+ ${anchor.replaceAll("-", "[ -]")}$`, "im");
-    return (
-      existsSync(target) && (!anchor || heading.test(readFileSync(target, "utf8").replace(/[`',:?]/g, "")))
-    );
+    return existsSync(target) && (!anchor || anchorsIn(target).includes(anchor));
   };
   const broken = globSync(["*.md", "docs/*.md"], { cwd: ROOT }).flatMap((page) =>
     [...readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)]
