@@ -1,4 +1,10 @@
-type Child = Node | string;
+import { printable } from "../topology/printable.ts";
+import { number } from "./words.ts";
+
+/** False and undefined are left out, so that a child can be conditional. */
+export type Child = Node | string | false | undefined;
+
+export type Tone = "good" | "warn" | "bad" | "info";
 
 /** Strings become text nodes, and nothing on this page is ever parsed as HTML. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -7,8 +13,8 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
   const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
+  if (className) node.className = className;
+  node.append(...nodesOf(children));
   return node;
 }
 
@@ -16,11 +22,25 @@ export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
 }
 
-export function onSubmit(id: string, action: () => void): void {
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    action();
-  });
+/** A button that main.ts answers: it opens the rack at `path`, or turns its mark on or off. */
+export function action(
+  name: "open" | "mark",
+  path: string,
+  className: string,
+  ...children: Child[]
+): HTMLButtonElement {
+  return Object.assign(element("button", className, ...children), { type: "button", name, value: path });
+}
+
+/** Replaces a container's content. If the keyboard was on an action there, it goes to the new one like it. */
+export function fill(container: HTMLElement, ...children: Child[]): void {
+  const focused = container.contains(document.activeElement) && (document.activeElement as HTMLButtonElement);
+  container.replaceChildren(...nodesOf(children));
+  if (!focused) return;
+  const twin = [...container.querySelectorAll("button")].find(
+    ({ name, value }) => name === focused.name && value === focused.value,
+  );
+  (twin ?? container.closest<HTMLElement>("[tabindex]"))?.focus({ preventScroll: true });
 }
 
 /** Fills a container a page at a time, which is what keeps a map of any size quick. */
@@ -28,49 +48,40 @@ export function paged<T>(
   container: HTMLElement,
   items: readonly T[],
   pageSize: number,
-  render: (item: T) => HTMLElement,
+  draw: (item: T) => HTMLElement,
 ): HTMLElement {
-  const show = (start: number): HTMLElement[] => {
-    const page = items.slice(start, start + pageSize).map(render);
+  const show = (start: number, size: number): HTMLElement[] => {
+    const page = items.slice(start, start + size).map(draw);
     container.append(...page);
-    const left = items.length - start - page.length;
-    if (left > 0) {
-      const more = Object.assign(element("button", "", `Show more (${left.toLocaleString("en")} left)`), {
-        type: "button",
-      });
-      const holder = element(container.tagName === "UL" ? "li" : "div", "", more);
-      more.addEventListener("click", () => {
-        holder.remove();
-        // The keyboard's place would otherwise go with the button.
-        Object.assign(show(start + pageSize)[0] as HTMLElement, { tabIndex: -1 }).focus();
-      });
-      container.append(holder);
-    }
+    const shown = start + page.length;
+    if (shown === items.length) return page;
+    const more = element("button", "link", `Show more (${number(items.length - shown)} left)`);
+    const holder = element(container.tagName === "UL" ? "li" : "div", "more", more);
+    more.type = "button";
+    more.addEventListener("click", () => {
+      holder.remove();
+      // The keyboard's place would otherwise go with the button.
+      Object.assign(show(shown, Math.max(pageSize, shown))[0] as HTMLElement, { tabIndex: -1 }).focus();
+    });
+    container.append(holder);
     return page;
   };
-  show(0);
+  show(0, pageSize);
   return container;
 }
 
-export function list(lines: readonly string[], pageSize = 200): HTMLElement {
-  return paged(element("ul", "list"), lines, pageSize, (line) => element("li", "", line));
+export function lines(texts: readonly string[], pageSize = 5): HTMLElement {
+  return paged(element("ul", "lines"), texts, pageSize, (text) => element("li", "", text));
 }
 
-export function notice(tone: "warn" | "bad", text: string, lines: readonly string[] = []): HTMLElement {
-  return element(
-    "div",
-    `notice ${tone}`,
-    element("strong", "", text),
-    ...(lines.length > 0 ? [list(lines, 5)] : []),
-  );
+export function notice(tone: Tone, title: string, ...details: Child[]): HTMLElement {
+  return element("div", `notice ${tone}`, element("strong", "", title), ...details);
 }
 
-export function bar(share: number): HTMLElement {
-  const node = element("span", "bar");
-  node.style.setProperty("--share", `${Math.round(share * 100)}%`);
-  return node;
+export function quiet(...children: Child[]): HTMLElement {
+  return element("p", "quiet", ...children);
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+function nodesOf(children: readonly Child[]): (Node | string)[] {
+  return children.flatMap((child) => (typeof child === "string" ? printable(child) : child || []));
 }

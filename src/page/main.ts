@@ -1,51 +1,131 @@
-import { RackmapClient, RackmapError, type TopologyNode } from "../client/index.ts";
-import { byId, count, element, onSubmit } from "./dom.ts";
-import { failureOf, mapNotices } from "./doubts.ts";
-import { lookUp, matches } from "./find.ts";
-import { spreadOf } from "./spread.ts";
-import { drawTree, racksOf } from "./tree.ts";
+import { byId, fill, notice } from "./dom.ts";
+import { fragmentOf, readLink } from "./link.ts";
+import { toggled } from "./model/marks.ts";
+import { Watcher } from "./model/watcher.ts";
+import { renderer, type State } from "./render.ts";
 
-/** The token lives in this object alone, and is gone when the page is. */
-let client: RackmapClient;
-let racks: TopologyNode[] = [];
-const latest = new Map<string, unknown>();
+const TICK_MS = 1000;
+/** How long typing must pause before a list is judged, so that half-typed names are seldom looked up. */
+const TYPING_PAUSE_MS = 400;
+/** Safari refuses to change the address more than about three times a second. */
+const ADDRESS_PAUSE_MS = 350;
 
-/** Shows what `work` gives, or why it failed, unless something newer has been asked for there. */
-async function show(id: string, work: HTMLElement[] | Promise<HTMLElement[]>): Promise<void> {
-  latest.set(id, work);
-  if (work instanceof Promise) byId(id).replaceChildren(element("p", "count", "Asking…"));
-  const nodes = await Promise.resolve(work).catch(failureOf);
-  if (latest.get(id) === work) byId(id).replaceChildren(...nodes);
+const SERVICE_URL = new URL(".", location.href).href;
+const tokenField = byId<HTMLInputElement>("token");
+const queryField = byId<HTMLInputElement>("query");
+const hostsField = byId<HTMLTextAreaElement>("hosts");
+
+const render = renderer(update);
+let state: State = {
+  ...readLink(location.hash),
+  watcher: new Watcher(SERVICE_URL, undefined, update),
+  isEntered: true,
+  hosts: hostsField.value,
+};
+let typingTimer: ReturnType<typeof setTimeout> | undefined;
+let addressTimer: ReturnType<typeof setTimeout> | undefined;
+
+function update(change: Partial<State> = {}): void {
+  state = { ...state, ...change };
+  render(state);
+  showTokenForm();
 }
 
-async function load(token?: string): Promise<HTMLElement[]> {
-  byId("summary").textContent = "";
-  client = new RackmapClient({ url: new URL(".", location.href).href, token, retries: 0 });
-  const status = await client.status().catch((error) => {
-    if (!(error instanceof RackmapError && error.kind === "unauthorized")) throw error;
-    byId("sign-in").hidden = false;
-    byId("token").focus();
-    if (token) throw error;
+/** An update that the page's address follows, so that it can be passed on as a link. */
+function navigate(change: Partial<State>): void {
+  update(change);
+  clearTimeout(addressTimer);
+  const writeAddress = (): void => history.replaceState(null, "", fragmentOf(state) || location.pathname);
+  addressTimer = setTimeout(writeAddress, ADDRESS_PAUSE_MS);
+}
+
+/** Opens the form when the service wants a token, and closes it once the service has taken one. */
+function showTokenForm(): void {
+  const { needsToken, status } = state.watcher;
+  const form = byId("sign-in");
+  if (needsToken && form.hidden) {
+    form.hidden = false;
+    tokenField.focus();
+    if (status) refuseToken("The service no longer takes the token that it had.");
+  } else if (!byId("content").hidden && !form.hidden) {
+    form.hidden = true;
+    tokenField.value = "";
+    queryField.focus();
+  }
+}
+
+function refuseToken(reason: string): void {
+  fill(byId("refusal"), notice("bad", reason));
+  tokenField.select();
+}
+
+function signIn(): void {
+  fill(byId("refusal"));
+  try {
+    const watcher: Watcher = new Watcher(SERVICE_URL, tokenField.value.trim(), () => {
+      if (watcher !== state.watcher) return;
+      if (watcher.needsToken && !watcher.status) refuseToken("The token is not valid.");
+      update();
+    });
+    update({ watcher });
+    watcher.checkNow();
+  } catch (error) {
+    refuseToken(`The token is not valid: ${(error as Error).message}.`);
+  }
+}
+
+function tick(): void {
+  if (document.hidden) return;
+  state.watcher.checkIfDue();
+  update();
+}
+
+function onSubmit(id: string, action: () => void): void {
+  byId(id).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
   });
-  if (!status) return [];
-
-  const topology = status.map.error && status.map.entries === 0 ? undefined : await client.topology();
-  racks = topology ? racksOf(topology.tree) : [];
-  const size = `${count(topology?.tree.hostCount ?? 0, "host")} on ${count(racks.length, "rack")}`;
-  byId("summary").textContent = `${size} · ${status.description}`;
-  byId("topology").replaceChildren(
-    topology && racks.length > 0 ? drawTree(topology.tree) : "No racks to show.",
-  );
-  byId("sign-in").hidden = true;
-  byId("content").hidden = false;
-  if (token) byId("host").focus();
-  return mapNotices(status, topology);
 }
 
-const textOf = (id: string): string => byId<HTMLInputElement>(id).value.trim();
+onSubmit("sign-in", signIn);
+onSubmit("find", () => {
+  navigate({ isEntered: true });
+  state.watcher.checkNow();
+});
+queryField.addEventListener("input", () => navigate({ query: queryField.value, rack: "", isEntered: false }));
+hostsField.addEventListener("input", (event) => {
+  update({ hosts: undefined });
+  clearTimeout(typingTimer);
+  const isPaste = (event as InputEvent).inputType === "insertFromPaste";
+  typingTimer = setTimeout(() => update({ hosts: hostsField.value }), isPaste ? 0 : TYPING_PAUSE_MS);
+});
 
-onSubmit("sign-in", () => show("notices", load(textOf("token"))));
-onSubmit("find", () => show("found", lookUp(client, textOf("host"))));
-onSubmit("spread", () => show("spread-result", spreadOf(client, textOf("hosts"))));
-byId("host").addEventListener("input", () => show("found", matches(racks, textOf("host"))));
-show("notices", load());
+// The buttons that `action` makes.
+document.addEventListener("click", ({ target, shiftKey }) => {
+  const button = (target as Element).closest<HTMLButtonElement>("button[name]");
+  if (!button) return;
+  const { name, value: path } = button;
+  if (name === "mark" || shiftKey) {
+    navigate({ down: path === "" ? [] : toggled(state.down, path) });
+  } else {
+    navigate({ rack: path });
+    byId("rack").scrollIntoView({ block: "nearest" });
+  }
+});
+
+addEventListener("hashchange", () => {
+  const link = readLink(location.hash);
+  queryField.value = link.query;
+  update({ ...link, isEntered: true });
+});
+for (const name of ["pointermove", "pointerdown", "keydown", "focus"])
+  addEventListener(name, () => state.watcher.noteUse());
+document.addEventListener("visibilitychange", () => {
+  state.watcher.noteUse();
+  tick();
+});
+
+queryField.value = state.query;
+setInterval(tick, TICK_MS);
+// Even in a tab that was opened in the background.
+state.watcher.checkNow();

@@ -1,153 +1,371 @@
-import { execSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { buildSync } from "esbuild";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { RackmapClient } from "../../src/client/index.ts";
+import { launchBrowser, sitesOf } from "../support/browser.ts";
 import { ROOT } from "../support/bundle.ts";
+import { scratch } from "../support/cli.ts";
 import { listen } from "../support/loopback.ts";
-import { manyHosts, startMapServer, TOKENS } from "../support/service.ts";
+import { startNode } from "../support/runtimes.ts";
+import { startMapServer, startResolver, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
 
 const EXAMPLE = readFileSync(join(ROOT, "examples/topology.data"), "utf8");
-const QUIET = [
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
+const SPREAD_QUORUM = "zk1.example.com:2181,zk2.example.com:2181,zk3.example.com:2181";
+const OPEN = { PUBLIC_READ: "true" };
+const SHORT_LIVED = { ...OPEN, TTL_SECONDS: "1", UNKNOWN_TTL_SECONDS: "1" };
+const DARK_PHONE = { viewport: { width: 390, height: 844 }, colorScheme: "dark", hasTouch: true };
 
 let browser;
 beforeAll(async () => {
-  const executablePath =
-    process.env.CHROMIUM ?? String(execSync("command -v chromium || command -v google-chrome")).trim();
-  browser = await chromium.launch({ executablePath, args: QUIET });
+  browser = await launchBrowser();
 });
 afterAll(() => browser.close());
 
-/** Opens the page over a map. Pictures go to the folder SCREENSHOTS, if that is set. */
-async function open(map, settings = { PUBLIC_READ: "true" }, view = {}) {
-  const source = await startMapServer(map);
-  const worker = await startWorker({ ...source.settings, ...settings });
-  const page = await browser.newPage({ viewport: { width: 1100, height: 760 }, ...view });
-  const [urls, errors] = [[], []];
-  page.on("request", (request) => urls.push(request.url()));
+function closedAfterTest(server) {
+  onTestFinished(() => server.close());
+  return server;
+}
+
+/** Opens the page of a running service. Pictures go to the folder SCREENSHOTS, if that is set. */
+async function visit({ url }, { hash = "", hasFakeClock, ...view } = {}) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, ...view });
+  const [requests, errors] = [[], []];
+  page.on("request", (request) => requests.push(request));
   page.on("pageerror", (error) => errors.push(error.message));
   page.on(
     "console",
-    (message) => /Content Security|TrustedHTML/.test(message.text()) && errors.push(message.text()),
+    (message) => /Content Security|Trusted/.test(message.text()) && errors.push(message.text()),
   );
+  const pathOf = (request) => new URL(request.url()).pathname;
   onTestFinished(async () => {
-    await Promise.all([page.close(), worker.close(), source.close()]);
+    await page.close();
     expect(errors).toEqual([]);
-    expect(urls.filter((url) => !url.startsWith(worker.url) || url.includes("secret"))).toEqual([]);
+    const urls = requests.map((request) => request.url());
+    expect(urls.filter((asked) => !asked.startsWith(url) || asked.includes("secret"))).toEqual([]);
+    const writes = requests.filter(
+      (request) => request.method() !== "GET" && pathOf(request) !== "/v1/placement",
+    );
+    expect(writes).toEqual([]);
   });
-  const response = await page.goto(worker.url);
+  if (hasFakeClock) await page.clock.install();
+  const response = await page.goto(url + hash);
   return {
     page,
-    source,
     response,
-    shows: (selector, text) => expect.poll(() => page.innerText(selector), { timeout: 15_000 }).toMatch(text),
+    shows: (selector, text) => expect.poll(() => page.innerText(selector), { timeout: 20_000 }).toMatch(text),
+    passes: () => page.locator(".verdicts .good").count(),
+    timesAsked: (path) => requests.filter((request) => pathOf(request) === path).length,
+    async enter(query) {
+      await page.fill("#query", query);
+      await page.press("#query", "Enter");
+    },
     picture: (name) =>
-      process.env.SCREENSHOTS &&
-      page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage: true }),
+      process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) }),
   };
 }
 
-test("by keyboard alone: the token, a search, a spread and a rack's hosts", async () => {
+/** Opens the page of a Worker whose source is a map file. */
+async function open(map, settings = OPEN, view = {}) {
+  const source = closedAfterTest(await startMapServer(map));
+  const worker = closedAfterTest(await startWorker({ ...source.settings, ...settings }));
+  return { source, worker, ...(await visit(worker, view)) };
+}
+
+test("by keyboard alone: the token, a search, a verdict, a rack and an outage", async () => {
   const { page, shows, picture, response } = await open(EXAMPLE, {});
   const { keyboard } = page;
   expect(response.headers()["content-security-policy"]).toMatch(/^default-src 'none'(?!.*unsafe)/);
   await shows("main", /needs its read token/);
-  await keyboard.type("wrong-secret\n");
-  await shows("#notices", /not valid/);
+  for (const [token, refusal] of [
+    ["two words", /no spaces/],
+    ["wrong-secret", /not valid\.$/],
+  ]) {
+    await keyboard.type(`${token}\n`);
+    await shows("#refusal", refusal);
+  }
   await picture("token");
-  await keyboard.press("ControlOrMeta+A");
   await keyboard.type(`${TOKENS.READ_TOKEN}\n`);
-  await shows("#summary", /9 hosts on 4 racks/);
-  await shows("#topology", /dc1 3 racks, 6 hosts\s+r1 3 hosts\s+r2 3 hosts\s+r3 1 subnet\s+dc2/);
+  await shows(
+    "header",
+    /9 machines on 4 racks in 2 sites\s+Current Map [\da-f]{12} confirmed \d+ seconds? ago/,
+  );
+  await shows(
+    "#overview",
+    /dc1\s+3 racks, 6 machines, 1 subnet.*r1\s+3 machines\s+r2\s+3 machines\s+r3\s+1 subnet/s,
+  );
 
-  await keyboard.type("10.1.3.7\n");
-  await shows("#found", /10.1.3.7\s+\/dc1\/r3/);
-  await keyboard.press("ControlOrMeta+A");
   await keyboard.type("ZK");
-  await shows("#found", /zk1.example.com\s+\/dc1\/r1\s+zk2/);
+  await shows("#found", /zk1.example.com 10.1.1.21\s+\/dc1\/r1\s+zk2/);
+  for (const _ of ["Find", "zk1", "zk2", "zk3", "list"]) await keyboard.press("Tab");
+  await keyboard.type(SPREAD_QUORUM);
+  await shows("#verdicts", /A majority outlives any one rack\s+The majority is lost with site \/dc1/);
 
-  for (const _ of ["button", "list"]) await keyboard.press("Tab");
-  await keyboard.type("dn1.example.com, 10.1.1.11, dn2.example.com\ndn3.example.com dn9.example.com");
+  await page.focus('.tile[value="/dc1/r1"]');
+  await keyboard.press("ArrowRight");
+  await keyboard.press("Enter");
+  await shows("#rack", /\/dc1\/r2.*dn3.example.com 10.1.2.11\s+dn4.example.com 10.1.2.12\s+zk2/s);
+  await keyboard.press("Shift+Enter");
+  await shows("#outage", /Left: 6 of 9 machines, on 3 of 4 racks/);
+  await shows(
+    "#verdicts",
+    /A majority is left: 2 of 3 up\s+The majority is lost with rack \/dc1\/r1 or \/dc2\/r1/,
+  );
+  await picture("small");
+  // A site's racks are one stop, and its button keeps the keyboard when it is redrawn.
   await keyboard.press("Tab");
   await keyboard.press("Enter");
-  await shows(
-    "#spread-result",
-    /3 hosts on 2 racks\s+\/dc1\/r1\s+2\s+\/dc1\/r2\s+1\s+1 unknown host, on no rack\s+dn9/,
-  );
-  await picture("page");
-
-  for (const _ of ["dc1", "r1"]) await keyboard.press("Tab");
+  await shows("#verdicts", /With \/dc1\/r2, \/dc2 down:\s+The majority is lost: 1 of 3 up, 2 needed/);
   await keyboard.press("Enter");
-  await shows("#topology", /dn2.example.com/);
+  await shows("#verdicts", /With \/dc1\/r2 down/);
   expect(
     await page.evaluate(() => localStorage.length + sessionStorage.length + document.cookie.length),
   ).toBe(0);
 });
 
-test("on a dark phone: names stay text, and problems, stale and failed hosts are plain", async () => {
-  const map = `a /<img/src=x>\nb /dc/<script>alert(1)<\\script>\nc /dc//r1\n${"long".repeat(15)} /dc/${"r".repeat(90)}\n`;
-  const view = { viewport: { width: 360, height: 740 }, colorScheme: "dark" };
-  const { page, source, shows, picture } = await open(
-    map,
-    { PUBLIC_READ: "true", TTL_SECONDS: "1", UNKNOWN_TTL_SECONDS: "1" },
-    view,
-  );
-  await shows("#topology", /<script>alert/);
-  await shows("#notices", /error, line 3/);
-  await page.fill("#hosts", "a <b>x</b>");
-  await page.click("#spread button");
-  await shows("#spread-result", /\/<img\/src=x>.*<b>x<\/b>/s);
+test("one search takes part of a name, an address, a subnet or a rack, and can be linked to", async () => {
+  const { page, shows, enter, worker, timesAsked } = await open(EXAMPLE);
+  const cases = [
+    ["dn3", /^dn3.example.com 10.1.2.11\s+\/dc1\/r2$/, "/dc1/r2"],
+    ["hdfs://DN5.example.com.:9866", /^dn5.example.com 10.2.1.11\s+\/dc2\/r1$/, "/dc2/r1"],
+    ["10.1.3.7", /^10.1.3.0\/24 subnet\s+\/dc1\/r3$/, "/dc1/r3"],
+    ["10.1.2.8/29", /^dn3.*dn4.example.com 10.1.2.12\s+\/dc1\/r2$/s, "/dc1/r2"],
+    ["10.1.3.128/25", /^10.1.3.0\/24 subnet/, "/dc1/r3"],
+    ["10.2.0.0/15", /^dn5.*dn6.*zk3.example.com 10.2.1.21\s+\/dc2\/r1$/s, "/dc2/r1"],
+    ["DC1/R01", /^\/dc1\/r1\s+3 machines$/, "/dc1/r1"],
+  ];
+  for (const [query, result, rack] of cases) {
+    await page.fill("#query", query);
+    await shows("#found", result);
+    await shows("#rack h2", rack);
+  }
+  expect(timesAsked("/v1/placement")).toBe(0);
+
+  await Promise.all([page.waitForResponse(/placement/), enter("dn3")]);
+  await expect.poll(() => page.url()).toMatch(/#q=dn3$/);
+  expect(await page.innerText("#found")).toMatch(cases[0][1]);
+  await enter("dn9");
+  await shows("#found", /^dn9 is unknown\s+The source has no rack for it.$/);
+  await enter("10.1.3.7");
+  await shows("#found", /^10.1.3.7\s+looked up\s+\/dc1\/r3/);
+
+  const linked = await visit(worker, { hash: "#q=zk3&down=/dc1/r1&down=/dc1/r9" });
+  await linked.shows("#rack", /\/dc2\/r1.*zk3/s);
+  await linked.shows("#outage", /6 of 9 machines.*match nothing in the map\s+\/dc1\/r9/s);
+  await linked.page.fill("#hosts", "zk2.example.com zk3.example.com");
+  await linked.shows("#verdicts", /No pass can be given: a mark matches nothing/);
+  await linked.page.click("text=Bring all back");
+  await linked.shows("#verdicts", /At least one host outlives any one site/);
+});
+
+test("a pasted list is judged as its system writes it, and no pass is given that cannot be known", async () => {
+  const { page, shows, passes } = await open(`${EXAMPLE}faulty.example.com /dc1//r1\n`);
+  for (const end of ["", "/hbase"]) {
+    await page.fill("#hosts", `zk1.example.com:2181,dn1.example.com:2181,zk3.example.com:2181${end}`);
+    expect(await page.locator(".verdicts").count()).toBe(0);
+    await shows("#verdicts", /^The majority is lost with rack \/dc1\/r1\n.*2 share it.*zk1.*dn1/s);
+    expect(await passes()).toBe(2);
+  }
+  await page.fill("#hosts", "zk1.example.com 10.1.1.21 10.1.3.9");
+  await shows("#verdicts", /Every host is lost with site \/dc1\s+2 machines on 2 racks in 1 site/);
+
+  await page.fill("#hosts", `${SPREAD_QUORUM} faulty.example.com 10.1.3.9`);
+  await shows("#verdicts", /No pass can be given: 1 host failed.*4 machines on 4 racks.*faulty.example.com/s);
+  expect(await passes()).toBe(0);
+  await page.fill("#hosts", `${SPREAD_QUORUM} dn9`);
+  await shows("#verdicts", /No pass can be given: 1 unknown host.*Unknown, and counted as down\s+dn9/s);
+  expect(await passes()).toBe(0);
+  await page.fill("#hosts", "");
+  await shows("#verdicts", /^$/);
+});
+
+test("an open page follows edits, a broken file, a service that stops, and a new token", async () => {
+  const folder = scratch();
+  onTestFinished(folder.remove);
+  const file = join(folder.path, "map.csv");
+  const csv = (rack) => `name,rack\na,${rack}\nb,/dc/r2\nc,/dc/r3\nd,/dc//r4\n`;
+  writeFileSync(file, csv("/dc/r1"));
+  const server = closedAfterTest(await startNode({ READ_TOKEN: "first-secret" }, { args: ["--map", file] }));
+  const { page, shows, passes, picture } = await visit(server, { hash: "#q=a" });
+  await page.fill("#token", "first-secret");
+  await page.press("#token", "Enter");
+  await page.fill("#hosts", "a b c");
+  await shows("#verdicts", /^A majority outlives any one rack/);
+
+  writeFileSync(file, csv("/dc/r9"));
+  await shows("#found", /^a\s+\/dc\/r9$/);
+  await shows("#verdicts", /^A majority outlives any one rack.*\/dc\/r9/s);
+
+  writeFileSync(file, csv('"/dc/r1'));
+  await shows("#notices", /^The source cannot be read.*line 2.*1 problem in the last good map/s);
+  await shows("header", /Not current: the source cannot be read/);
+  expect(await passes()).toBe(0);
+  await picture("broken");
+  writeFileSync(file, csv("/dc/r1"));
+  await shows("#verdicts", /^A majority outlives any one rack.*\/dc\/r1/s);
+
+  await server.close();
+  await shows("#failure", /The service is not answering.*may be out of date/s);
+  await shows("header", /Not current/);
+  expect(await passes()).toBe(0);
+  await picture("gone");
+
+  const args = ["--map", file, "--port", new URL(server.url).port];
+  closedAfterTest(await startNode({ READ_TOKEN: "second-secret" }, { args }));
+  await shows("main", /^This service needs its read token.*no longer takes the token[^/]*$/s);
+  await page.keyboard.type("second-secret\n");
+  await shows("#verdicts", /^A majority outlives any one rack/);
+}, 120_000);
+
+test("a held map is named, with the way to accept it", async () => {
+  const { page, shows, passes, source, picture } = await open(sitesOf(60, 6), SHORT_LIVED);
+  await page.fill("#hosts", "dn0.example.com dn1.example.com dn2.example.com");
+  await shows("#verdicts", /^A majority outlives/);
+  source.text = sitesOf(20, 6);
+  await shows("#notices", /^A new map is held.*40 removed.*rackmap reload --accept [\da-f]{12}/s);
+  await shows("#summary", /^60 machines/);
+  expect(await passes()).toBe(0);
+  await picture("held");
+});
+
+test("on a dark phone: names stay text and whole, and a long list of problems says that it is cut", async () => {
+  const rows = [
+    "a,<img src=x>,r1",
+    "b,dc,<script>alert(1)</script>",
+    "a-long-name.of-a-datanode.example.com,ams1,rack28",
+    "d,North 1,r1",
+    `${"long".repeat(15)},dc,${"r".repeat(90)}`,
+    ...Array.from({ length: 152 }, (_, index) => `bad${index},dc,r1\nbad${index},dc,r2`),
+  ];
+  const { page, shows, picture } = await open(`name,site,rack\n${rows.join("\n")}\n`, OPEN, DARK_PHONE);
+  await shows("#notices", /152 problems in the map; the first 100 are shown/);
+  expect(await page.locator("#notices details").first().locator("li").count()).toBe(100);
+  await shows("#overview", /<img src=x>.*<script>alert.*North 1/s);
+  await page.fill("#query", "north 1");
+  await shows("#rack", /^\/North 1\/r1.*Lookups give it as \/North%201\/r1/s);
+  await page.fill("#query", "a-long");
+  await page.fill("#hosts", `a <b>x</b> a-long-name.of-a-datanode.example.com ${"long".repeat(15)}`);
+  await shows("#verdicts", /<b>x.*\/<img src=x>\/r1/s);
   expect(await page.locator("main :is(img, b, script)").count()).toBe(0);
 
-  source.text = "";
-  await sleep(1100);
-  await page.fill("#host", "a");
-  await page.press("#host", "Enter");
-  await shows("#found", /1 stale host/);
-  await page.fill("#hosts", "a d");
-  await page.click("#spread button");
-  await shows("#spread-result", /Failed: no answer for "d"/);
-  await picture("phone");
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  const heights = await page
+    .locator(".path > span", { hasText: "/rack28" })
+    .evaluateAll((segments) => segments.map((segment) => segment.offsetHeight));
+  expect(heights.length).toBeGreaterThan(2);
+  expect(Math.max(...heights)).toBeLessThan(30);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe("rgb(20, 23, 28)");
-
-  await page.reload();
-  await shows("#notices", /This map is stale/);
+  await picture("phone");
 });
 
-test("100,000 hosts are drawn a page at a time, and any can be found", async () => {
-  const hosts = manyHosts(100_000).map(([host], index) => [host, `/site${index % 20}/r${index % 2500}`]);
-  const { page, shows, picture } = await open(hosts.map((entry) => entry.join(" ")).join("\n"));
-  await shows("#summary", /100,000 hosts on 2,500 racks/);
-  await page.fill("#host", "dn99999.");
-  await shows("#found", /\/site19\/r2499/);
-  await page.fill("#host", "dn");
-  await page.fill(
-    "#hosts",
-    hosts
-      .slice(0, 5000)
-      .map(([host]) => host)
-      .join(" "),
+test("3 sites and 400 racks fit on one screen, whatever the racks' names start with", async () => {
+  for (const map of [sitesOf(600, 400), sitesOf(6000, 400).replace(/rack(?=\d)/g, "hall-a-cabinet-")]) {
+    const { page, shows } = await open(map);
+    await shows("#summary", /on 400 racks in 3 sites/);
+    const bottoms = await page
+      .locator(".tile")
+      .evaluateAll((tiles) => tiles.map((tile) => tile.getBoundingClientRect().bottom));
+    expect(bottoms.length).toBe(400);
+    expect(Math.max(...bottoms)).toBeLessThan(720);
+  }
+});
+
+test("published maps have a history, which says what each version changed", async () => {
+  const worker = closedAfterTest(await startWorker({ ...TOKENS, ...OPEN }));
+  const client = new RackmapClient({ url: worker.url, token: TOKENS.ADMIN_TOKEN });
+  const { page, shows, picture } = await visit(worker, { viewport: { width: 1280, height: 860 } });
+  await shows("#notices", /no map has been published yet/);
+  const map = sitesOf(6000, 400);
+  await client.publish(map.replace("10.0.0.81,ams1,rack28", "10.0.0.81,fra2,rack3"), {
+    message: "First import",
+  });
+  const { version } = await client.publish(map, { message: "Move dn81 <after> repair" });
+  await shows(
+    "#history",
+    new RegExp(`${version}\\s*in service\\s*Move dn81 <after> repair\\s*1 moved.*6,000 added`, "s"),
   );
-  await page.click("#spread button");
-  await shows("#spread-result", /5,000 hosts on 2,500 racks/);
-  await picture("large");
-  expect(await page.locator("*").count()).toBeLessThan(3000);
-  await page.click("#found button");
-  expect(await page.locator("#found .pair").count()).toBe(16);
+
+  await page.fill("#query", "dn81.");
+  await page.fill("#hosts", "10.0.0.3:2181,10.0.0.81:2181,\n10.0.0.5:2181/hbase");
+  await shows("#verdicts", /The majority is lost with site \/ams1/);
+  await picture("page");
+
+  await page.click("#history summary");
+  await shows("#history", /1 moved\s+dn81.example.com 10.0.0.81\s+\/fra2\/rack3 → \/ams1\/rack28/);
 });
+
+test("over an http source it shows the cached hosts as such, and asks about any other", async () => {
+  const source = closedAfterTest(await startResolver({ a: "/dc/r1", b: "/dc/r2", c: "/dc/r3" }));
+  const worker = closedAfterTest(await startWorker({ ...source.settings, ...SHORT_LIVED }));
+  const { page, shows, enter, passes, timesAsked, picture } = await visit(worker);
+  await shows("#notices", /This source has no whole map/);
+  await enter("a");
+  await shows("#found", /^a\s+looked up\s+\/dc\/r1$/);
+  await page.fill("#hosts", "a b c");
+  await shows("#verdicts", /^A majority outlives any one rack/);
+  await shows("#summary", /3 cached hosts on 3 racks/);
+  await page.fill("#query", "b");
+  await shows("#found", /^b\s+cached\s+\/dc\/r2$/);
+  await picture("http");
+
+  source.breakDown();
+  await sleep(1100);
+  await page.fill("#hosts", "a b c d");
+  await shows("#verdicts", /No pass can be given: 1 host failed; 3 stale hosts/);
+  expect(await passes()).toBe(0);
+  await enter("a");
+  await shows("#found", /^a\s+stale\s+\/dc\/r1$/);
+  expect(timesAsked("/v1/map")).toBe(0);
+});
+
+test("it checks less when idle and never when hidden, and fetches a map only once", async () => {
+  const { page, shows, timesAsked, passes } = await open(EXAMPLE, OPEN, { hasFakeClock: true });
+  await page.fill("#hosts", SPREAD_QUORUM);
+  await shows("#verdicts", /^A majority outlives/);
+  const checksIn = async (seconds) => {
+    const before = timesAsked("/v1/status");
+    for (let passed = 0; passed < seconds; passed += 5) {
+      await page.clock.runFor(5000);
+      await sleep(100);
+    }
+    return timesAsked("/v1/status") - before;
+  };
+  // A headless browser has no hidden tabs.
+  const setHidden = (value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+      return document.querySelector("header").textContent;
+    }, value);
+
+  expect(await checksIn(125)).toBeGreaterThan(8);
+  expect(await checksIn(120)).toBeLessThanOrEqual(5);
+  await setHidden(true);
+  expect(await checksIn(120)).toBe(0);
+  expect(await setHidden(false)).toMatch(/Not current: the page is waiting/);
+  await expect.poll(passes, { timeout: 20_000 }).toBe(3);
+  expect([timesAsked("/v1/map"), timesAsked("/v1/placement")]).toEqual([1, 0]);
+});
+
+test("100,000 machines are drawn a page at a time, and any can be found", async () => {
+  const { page, shows, picture } = await open(sitesOf(100_000, 2500));
+  await shows("#summary", /100,000 machines on 2,500 racks/);
+  await page.fill("#query", "dn99999");
+  await shows("#rack .match", /^dn99999.example.com 10.1.134.159$/);
+  await page.fill("#query", "dn");
+  await page.fill("#hosts", Array.from({ length: 5000 }, (_, index) => `dn${index}.example.com`).join(" "));
+  await shows("#verdicts", /5,000 machines on 2,500 racks/);
+  await picture("large");
+  expect(await page.locator("*").count()).toBeLessThan(4000);
+  await page.click("#found .more button");
+  expect(await page.locator("#found .pair").count()).toBe(12);
+}, 120_000);
 
 test("a source that has never answered is named on the page", async () => {
   const { shows } = await open("<html>Sign in</html>");
-  await shows("#notices", /could not be read/);
+  await shows("#notices", /The source cannot be read.*There is no map in service/s);
 });
 
 test("a chosen page can use the client, in Writable bytes, and another page cannot", async () => {

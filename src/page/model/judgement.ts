@@ -1,0 +1,90 @@
+import { countDomains, domainKey } from "../../placement/domains.ts";
+import { type ListedHost, parseHostList } from "../../placement/host-list.ts";
+import { type HostListVerdict, judgeHosts } from "../../placement/judge-hosts.ts";
+import { hostKey } from "../../topology/host-key.ts";
+import { rackDepth } from "../../topology/rack.ts";
+import type { RackMap } from "../../topology/rack-map.ts";
+import type { Answer, Answers } from "./lookups.ts";
+import type { Marks } from "./marks.ts";
+
+/** A pasted list, and as much of it as the page's own map can place. */
+export interface PastedList {
+  readonly listed: readonly ListedHost[];
+  readonly map: RackMap | undefined;
+  /** By name, as it was written. */
+  readonly placed: ReadonlyMap<string, Answer>;
+  /** The keys of the other hosts, which the service must be asked about. */
+  readonly toAsk: readonly string[];
+}
+
+export interface Verdicts {
+  readonly rack: HostListVerdict;
+  /** Absent if the racks' paths name no site. */
+  readonly site: HostListVerdict | undefined;
+}
+
+export interface Judgement {
+  /** The machines in each rack, whether or not it is marked as down. */
+  readonly racks: HostListVerdict["domains"];
+  readonly rackKeys: ReadonlySet<string>;
+  readonly siteCount: number;
+  readonly any: Verdicts;
+  readonly majority: Verdicts;
+  readonly unknown: readonly string[];
+  readonly stale: readonly string[];
+  readonly failed: readonly string[];
+  /** Why the first of the failed hosts failed. */
+  readonly cause: string | undefined;
+}
+
+/** Give `map` only if it is whole. A host's own entry wins over DNS and subnets, so that answer is the service's too. */
+export function readList(text: string, map: RackMap | undefined): PastedList {
+  const listed = parseHostList(text);
+  const placed = new Map<string, Answer>();
+  const toAsk = new Set<string>();
+  for (const { name } of listed) {
+    const key = hostKey(name);
+    if (key === undefined) continue;
+    const rack = map?.get(key);
+    if (typeof rack === "string") placed.set(name, { rack, machine: map?.machineOf(key) ?? key });
+    else toAsk.add(key);
+  }
+  return { listed, map, placed, toAsk: [...toAsk] };
+}
+
+export function judge({ listed, map, placed }: PastedList, answers: Answers, marks: Marks): Judgement {
+  const [unknown, stale, failed] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const locations = new Map(placed);
+  let cause: string | undefined;
+  for (const { name } of listed) {
+    if (locations.has(name)) continue;
+    const answer = answers.get(hostKey(name) ?? "") ?? { rack: null, machine: name };
+    // The service may have chosen another of the machine's names to stand for it.
+    locations.set(name, { ...answer, machine: map?.machineOf(answer.machine) ?? answer.machine });
+    cause ??= answer.fault;
+    if (answer.fault !== undefined) failed.add(name);
+    else if (answer.rack === null) unknown.add(name);
+    else if (answer.isStale) stale.add(name);
+  }
+
+  const locationOf = (name: string): Answer => locations.get(name) as Answer;
+  const { domains: racks } = judgeHosts(listed, locationOf, { level: "rack", needs: "any" });
+  const paths = racks.map(({ name }) => name);
+  const hasSites = paths.some((path) => rackDepth(path) > 1);
+  const verdicts = (needs: "any" | "majority"): Verdicts => {
+    const at = (level: "rack" | "site"): HostListVerdict =>
+      judgeHosts(listed, locationOf, { level, needs, outage: marks.outage });
+    return { rack: at("rack"), site: hasSites ? at("site") : undefined };
+  };
+  return {
+    racks,
+    rackKeys: new Set(paths.map(domainKey)),
+    siteCount: hasSites ? countDomains(paths, "site") : 0,
+    any: verdicts("any"),
+    majority: verdicts("majority"),
+    unknown: [...unknown],
+    stale: [...stale],
+    failed: [...failed],
+    cause,
+  };
+}

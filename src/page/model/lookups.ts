@@ -1,0 +1,82 @@
+import { type RackmapClient, RackmapError } from "../../client/index.ts";
+import type { Location } from "../../placement/hosts.ts";
+import type { Watcher } from "./watcher.ts";
+
+const HOSTS_PER_REQUEST = 10_000;
+const ASK_AGAIN_MS = 30_000;
+
+/** A failed host has a `fault` and no rack. An unknown host has neither. */
+export interface Answer extends Location {
+  readonly isStale?: boolean;
+  readonly fault?: string;
+}
+
+/** By host key. */
+export type Answers = ReadonlyMap<string, Answer>;
+
+const NO_ANSWERS: Answers = new Map();
+
+/** What the service says of hosts that the page's map cannot place. It also knows DNS and per-host sources. */
+export class Lookups {
+  readonly #onAnswer: () => void;
+  #question: readonly unknown[] = [];
+  #answers: Answers | undefined;
+  #askedAt = 0;
+
+  constructor(onAnswer: () => void) {
+    this.#onAnswer = onAnswer;
+  }
+
+  /** Asks if need be, and gives undefined until the answers come. Pass the same array for the same hosts. */
+  answersFor(keys: readonly string[], watcher: Watcher): Answers | undefined {
+    if (keys.length === 0) return NO_ANSWERS;
+    const { status, failure, isOverdue, client } = watcher;
+    const question = [keys, client, status?.map.version, status?.map.error, !failure, isOverdue];
+    const isNew = question.some((part, index) => part !== this.#question[index]);
+    if (isNew) this.#answers = undefined;
+    if (isNew || Date.now() - this.#askedAt >= ASK_AGAIN_MS) this.#ask(keys, question, watcher);
+    return this.#answers;
+  }
+
+  async #ask(keys: readonly string[], question: readonly unknown[], watcher: Watcher): Promise<void> {
+    this.#question = question;
+    this.#askedAt = Date.now();
+    const answers = new Map<string, Answer>();
+    for (let start = 0; start < keys.length; start += HOSTS_PER_REQUEST) {
+      const some = keys.slice(start, start + HOSTS_PER_REQUEST);
+      await lookUp(watcher.client, some, watcher.status?.map.version, answers);
+      if (this.#question !== question) return;
+    }
+    if (this.#answers && JSON.stringify([...answers]) === JSON.stringify([...this.#answers])) return;
+    this.#answers = answers;
+    this.#onAnswer();
+    // The lookup may have met a newer map, or added to the cached hosts.
+    if (!watcher.inventory.isWhole || [...answers.values()].some(({ isStale }) => isStale))
+      watcher.checkNow();
+  }
+}
+
+/** Adds an answer for each host. One that comes from a map other than `version` counts as stale. */
+async function lookUp(
+  client: RackmapClient,
+  hosts: string[],
+  version: string | undefined,
+  answers: Map<string, Answer>,
+): Promise<void> {
+  try {
+    const reply = await client.placement({ locate: true, blocks: [{ name: "hosts", hosts }] });
+    const stale = new Set(reply.stale);
+    for (const [index, host] of hosts.entries()) {
+      const location = reply.blocks[0]?.locations?.[index];
+      if (!location) throw new Error(`the service did not say where ${host} is`);
+      answers.set(host, { ...location, isStale: stale.has(host) || reply.version !== version });
+    }
+  } catch (error) {
+    // One failed host fails the whole request, so the others are asked about again.
+    const named = new Set(error instanceof RackmapError ? error.problem?.failed : []);
+    const others = hosts.some((host) => named.has(host)) ? hosts.filter((host) => !named.has(host)) : [];
+    for (const host of hosts)
+      answers.set(host, { rack: null, machine: host, fault: (error as Error).message });
+    if (others.length > 0) await lookUp(client, others, version, answers);
+  }
+}

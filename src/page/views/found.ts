@@ -1,0 +1,83 @@
+import { type Child, element, notice, paged, quiet } from "../dom.ts";
+import { type Inventory, naturalOrder, type Row } from "../model/inventory.ts";
+import type { Answer } from "../model/lookups.ts";
+import type { Marks } from "../model/marks.ts";
+import type { Matches } from "../model/search.ts";
+import { count, readable } from "../words.ts";
+import { machineRow, markButton, pathText, placeText, rackLink, sizeOf } from "./parts.ts";
+
+const MATCHES_PER_PAGE = 6;
+const MACHINES_PER_PAGE = 100;
+
+/** `host` is the one that the service was asked about, if any. Its `answer` is undefined until it comes. */
+export function found(
+  { isWhole }: Inventory,
+  matches: Matches | undefined,
+  host: string | undefined,
+  answer: Answer | undefined,
+): Child[] {
+  if (!matches) return [];
+  const { racks } = matches;
+  const ownRow = host === undefined ? undefined : matches.rows.find(({ keys }) => keys.includes(host));
+  // The service's answer is newer than a cached host's row.
+  const rows = answer && !isWhole ? matches.rows.filter((row) => row !== ownRow) : matches.rows;
+  const total = rows.length + racks.length;
+  // It is no news that part of a name, which found something, is not itself a host.
+  const isNews = total === 0 || (answer !== undefined && (answer.rack !== null || ownRow !== undefined));
+  return [
+    host !== undefined && isNews && answerText(host, answer),
+    host === undefined &&
+      total === 0 &&
+      quiet("Nothing here matches. Press Enter to ask the service about a host."),
+    total > MATCHES_PER_PAGE && quiet(`${count(total, "result")} in ${count(matches.paths.size, "rack")}`),
+    racks.length > 0 &&
+      paged(element("ul", "rows"), racks, MATCHES_PER_PAGE, (rack) =>
+        element("li", "pair", rackLink(rack.path), element("span", "quiet", sizeOf([rack]))),
+      ),
+    rows.length > 0 &&
+      paged(element("ul", "rows"), rows, MATCHES_PER_PAGE, ({ keys, place }) =>
+        machineRow(keys, !isWhole && element("span", "tag", "cached"), placeText(place)),
+      ),
+  ];
+}
+
+function answerText(host: string, answer: Answer | undefined): HTMLElement {
+  if (!answer) return quiet("Asking the service…");
+  const { rack, fault, isStale } = answer;
+  if (fault !== undefined) return notice("bad", `The lookup of ${host} failed`, element("p", "cause", fault));
+  if (rack === null)
+    return notice("warn", `${host} is unknown`, element("p", "", "The source has no rack for it."));
+  const note = isStale ? element("span", "tag warn", "stale") : element("span", "tag", "looked up");
+  return element("ul", "rows", machineRow([host], note, rackLink(rack)));
+}
+
+/** One rack and its machines, with those that match the search picked out. */
+export function rackPanel(
+  inventory: Inventory,
+  path: string,
+  matches: Matches | undefined,
+  marks: Marks,
+): Child[] {
+  const rack = inventory.rackAt(path);
+  if (!rack) return [element("h2", "", pathText(path)), quiet("No host in this rack is listed here.")];
+  const matching = new Set(matches?.rows.filter(({ place }) => place === path));
+  const byName = (a: Row, b: Row): number => naturalOrder(a.keys[0] as string, b.keys[0] as string);
+  const list = paged(
+    element("ul", "rows scrolls"),
+    [...rack.subnets, ...rack.machines.toSorted(byName)],
+    MACHINES_PER_PAGE,
+    (row) => {
+      const node = machineRow(row.keys);
+      node.classList.toggle("match", matching.has(row));
+      return node;
+    },
+  );
+  return [
+    element("div", "pair", element("h2", "", pathText(path)), markButton(path, marks)),
+    quiet(
+      sizeOf([rack], inventory.isWhole ? "machine" : "cached host"),
+      readable(path) !== path && element("span", "", ". Lookups give it as ", element("code", "", path)),
+    ),
+    Object.assign(list, { tabIndex: 0 }),
+  ];
+}

@@ -1,0 +1,29 @@
+import { type Child, element } from "../dom.ts";
+import { type Inventory, machineCount } from "../model/inventory.ts";
+import { isPerHost, type Status, type Watcher } from "../model/watcher.ts";
+import { count, duration } from "../words.ts";
+
+export function summary({ racks, sites, isWhole }: Inventory): string {
+  const siteCount = sites.filter(({ path }) => path !== "").length;
+  const hosts = count(machineCount(racks), isWhole ? "machine" : "cached host");
+  return `${hosts} on ${count(racks.length, "rack")}${siteCount > 0 ? ` in ${count(siteCount, "site")}` : ""}`;
+}
+
+export function sourceOf({ description }: Status): string {
+  return `Source: ${description.replace(/^cached switch mapping relaying to /, "")}`;
+}
+
+/** How long ago the source confirmed what the page shows. */
+export function ageOf({ status, confirmedAt, isBehind }: Watcher): string {
+  if (status && isPerHost(status)) return "hosts are looked up as they are asked for";
+  if (confirmedAt === undefined || isBehind) return "";
+  return `confirmed ${duration((Date.now() - confirmedAt) / 1000)} ago`;
+}
+
+export function currency({ map, isWhole }: Inventory, doubt: string | undefined): Child[] {
+  const state = doubt ? `Not current: ${doubt}` : isWhole ? "Current" : "Connected";
+  return [
+    element("span", `tag ${doubt ? "warn" : "good"}`, state),
+    isWhole && element("span", "", " Map ", element("code", "", map.version)),
+  ];
+}

@@ -1,0 +1,33 @@
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+export function number(amount: number): string {
+  return amount.toLocaleString("en");
+}
+
+export function count(amount: number, noun: string): string {
+  return `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** In the largest unit of which there are at least two. */
+export function duration(seconds: number): string {
+  const [unit, size] = UNITS.find(([, size]) => seconds >= 2 * size) ?? ["second", 1];
+  return count(Math.max(0, Math.floor(seconds / size)), unit);
+}
+
+export function dateAndTime(time: number | string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+}
+
+/** A path as the inventory has it: North 1 for North%201. An escaped slash stays escaped. */
+export function readable(path: string): string {
+  try {
+    return path.includes("%") ? decodeURI(path) : path;
+  } catch {
+    // A table may have a rack such as /50%, in which % is no escape.
+    return path;
+  }
+}
