@@ -1,12 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { createWriteStream, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
-import { fsckReport } from "../test/cli/fsck-report.ts";
 import { COMMAND } from "../test/support/cli.ts";
 import { startProcess } from "../test/support/process.ts";
 import { inventory, ipv4Of, tableOf } from "./inventory.ts";
-import { compare, comparisonHeading, heading, median, ms, row } from "./report.ts";
+import { compare, comparisonHeading } from "./report.ts";
 
 /** The machine's own Node, which an installed command runs on, not this project's. */
 export const NODE = process.env.npm_node_execpath ?? process.execPath;
@@ -40,21 +38,4 @@ export async function commands(folder: string): Promise<void> {
     );
   }
   await server.close();
-
-  heading("`rackmap audit`, one block a file", "Time", "Peak memory");
-  const [report, usage] = [join(folder, "fsck"), join(folder, "usage")];
-  for (const count of [100_000, 1_000_000]) {
-    function* blocks(): Generator<string[]> {
-      for (let index = 0; index < count; index++)
-        yield [0, 1, 501].map((step) => ipv4Of((index * 7 + step) % 1000));
-    }
-    await pipeline(fsckReport(blocks(), { racks: 28 }), createWriteStream(report));
-    const args = ["-f", "%M", "-o", usage, NODE, COMMAND, "audit", report, "--map", map];
-    const times = [1, 2, 3].map(() => timeProcess("/usr/bin/time", args));
-    row(
-      `${count.toLocaleString("en")} blocks`,
-      ms(median(times)),
-      `${Math.round(Number(readFileSync(usage, "utf8")) / 1024)} MiB`,
-    );
-  }
 }
