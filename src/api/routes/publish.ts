@@ -5,6 +5,7 @@ import { WHOLE_MAP_TYPE } from "../../protocol/whole-map.ts";
 import type { Publisher, PublishOptions, PublishOutcome } from "../../publishing/publisher.ts";
 import { MAX_MAP_BYTES, MIB } from "../../topology/limits.ts";
 import { MapError } from "../../topology/map-error.ts";
+import { chunksOf, skipRest } from "../body.ts";
 import { namesVersion } from "../entity-tags.ts";
 import { HttpError } from "../http-error.ts";
 import { flag, text } from "../query.ts";
@@ -14,7 +15,7 @@ import { VERSION_HEADER, versionHeaders } from "../version-header.ts";
 
 export const NOT_PUBLISHED = "this service reads its map from a source; publishing needs SOURCE=published";
 
-/** A map in memory, its compressed copy, and the copy that the reload reads back. */
+/** The new map, the copy that is made while it grows, and its compressed form. */
 const MEMORY_PER_BYTE = 3;
 
 export const PUBLISH_ROUTE: Route = route({
@@ -42,18 +43,14 @@ export const PUBLISH_ROUTE: Route = route({
     422: "The map cannot be read",
   },
   async handle(exchange) {
-    const { request, service, query, admission, waitUntil } = exchange;
+    const { service, query, waitUntil } = exchange;
     const { publisher, mapping } = service;
     if (!publisher) throw new HttpError(405, NOT_PUBLISHED, { headers: { allow: "GET, HEAD, OPTIONS" } });
     if ((query.message?.length ?? 0) > MAX_MESSAGE_LENGTH)
       throw new HttpError(400, `a message may have at most ${MAX_MESSAGE_LENGTH} characters`);
-    const size = Number(request.headers.get("content-length") ?? MAX_MAP_BYTES);
-    if (size > MAX_WHOLE_MAP_BYTES)
-      throw new HttpError(413, `a map may be at most ${MAX_MAP_BYTES / MIB} MiB`);
-    await admission.startWork(size * MEMORY_PER_BYTE);
 
     const inService = async () => (await mapping.getMapView({ waitUntil })).map;
-    const outcome = await publishBody(request, publisher, { ...query, inService });
+    const outcome = await publishBody(exchange, publisher, { ...query, inService });
     if (outcome.kind === "conflict") throw conflict(outcome.version);
     const { version, counts } = outcome;
     if (outcome.kind === "refused") {
@@ -70,42 +67,27 @@ export const PUBLISH_ROUTE: Route = route({
 
 /** A function of its own, so that the uploaded map can be freed before the reload reads another copy. */
 async function publishBody(
-  request: Request,
+  { request, admission }: Pick<Exchange, "request" | "admission">,
   publisher: Publisher,
   options: PublishOptions,
 ): Promise<PublishOutcome> {
   const { headers } = request;
+  const size = Number(headers.get("content-length") ?? MAX_MAP_BYTES);
+  if (size > MAX_WHOLE_MAP_BYTES) throw new HttpError(413, `a map may be at most ${MAX_MAP_BYTES / MIB} MiB`);
   const mayReplace = (version: string | undefined): boolean =>
     (!headers.has("if-match") || namesVersion(headers.get("if-match"), version)) &&
     !namesVersion(headers.get("if-none-match"), version);
   const isOwnFormat = headers.get("content-type") === WHOLE_MAP_TYPE;
   try {
+    await admission.startWork(size * MEMORY_PER_BYTE);
     const { map } = await readMap(
       chunksOf(request),
       isOwnFormat ? { format: "rackmap" } : publisher.readOptions,
     );
     return await publisher.publish(map, { ...options, mayReplace });
   } catch (error) {
-    if (!(error instanceof MapError)) throw error;
-    await skipRest(request).catch(() => {});
-    throw new HttpError(422, error.message);
-  }
-}
-
-async function* chunksOf({ body }: Request): AsyncGenerator<Uint8Array> {
-  try {
-    yield* body?.values({ preventCancel: true }) ?? [];
-  } catch {
-    throw new MapError("the upload was cut off");
-  }
-}
-
-/** A caller that is still sending would otherwise see a closed connection, and never why its map was refused. */
-async function skipRest(request: Request): Promise<void> {
-  let size = 0;
-  for await (const chunk of chunksOf(request)) {
-    size += chunk.length;
-    if (size > MAX_WHOLE_MAP_BYTES) return;
+    await skipRest(request, MAX_WHOLE_MAP_BYTES);
+    throw error instanceof MapError ? new HttpError(422, error.message) : error;
   }
 }
 
