@@ -61,13 +61,15 @@ export function planAsJson({ before, after, changes, objection }: Proposal): obj
 function summaryOf({ before, after, changes, objection }: Proposal): [string, ...string[]] {
   if (before && isSameMap(before, after)) return [`No changes: the map is version ${after.version} already.`];
   const { added, moved, removed, failed } = changes.counts;
-  const isQuiet = added + moved + removed + failed === 0 && before?.version !== after.version;
+  const isOnlyPairs = totalOf(changes) === 0 && before?.version !== after.version;
   return [
     `Plan: ${added} to add, ${moved} to move, ${removed} to remove${failed > 0 ? `, ${failed} faulty` : ""}.`,
     before
       ? `Version ${before.version} becomes ${after.version}.`
       : `Version ${after.version} is the first map.`,
-    ...(isQuiet ? ["No rack changes, but other names and addresses count as one machine."] : []),
+    ...(isOnlyPairs
+      ? ["No host changes its rack. What changes is which names and addresses are one machine."]
+      : []),
     ...(objection ? [`This needs --accept, because ${objection}.`] : []),
   ];
 }
@@ -78,7 +80,7 @@ function sectionsOf({ after, changes }: Proposal, limit: number): Section[] {
     total: items.length,
     lines: items.slice(0, limit).map(lineOf),
   });
-  const all = [...changes.list()];
+  const all = listOf(changes);
   const renames = renamesAmong(all, changes);
   const renamed = new Set(renames.flatMap((rename) => rename.changes));
   const renamedRacks = new Set(renames.flatMap(({ from, to }) => [from, to]));
@@ -93,6 +95,18 @@ function sectionsOf({ after, changes }: Proposal, limit: number): Section[] {
       return section(title, listed, (change) => `${mark} ${machineOf(change)}  ${placesOf(change)}`);
     }),
   ];
+}
+
+/** Stops at the last change, which spares walking the rest of two large maps. */
+function listOf(changes: MapChanges): Change[] {
+  const total = totalOf(changes);
+  const all: Change[] = [];
+  for (const change of total > 0 ? changes.list() : []) if (all.push(change) === total) break;
+  return all;
+}
+
+function totalOf({ counts }: MapChanges): number {
+  return Object.values(counts).reduce((sum, amount) => sum + amount);
 }
 
 /** A rack is renamed if it is gone, most of it went to one new rack, and that is most of what moved there. */

@@ -149,27 +149,18 @@ export class RackmapClient {
 
   /** Publishes a map, or a file's content in any format. Needs the admin token. */
   async publish(map: RackMap | Body, options: PublishOptions = {}): Promise<PublishReply> {
-    const { message, accept, replaces, signal } = options;
-    const isFile = typeof map === "string" || map instanceof Uint8Array;
-    const headers: Record<string, string> = { "content-type": isFile ? MEDIA_TYPES.text : WHOLE_MAP_TYPE };
-    if (replaces === null) headers["if-none-match"] = "*";
-    else if (replaces !== undefined) headers["if-match"] = `"${replaces}"`;
-    return this.#transport.send({
-      path: withQuery("v1/map", { message, accept }),
-      method: "PUT",
-      form: "json",
-      headers,
-      body: isFile ? map : [...(await import("../formats/writers/rackmap.ts")).writeWholeMap(map)].join(""),
-      decode: (bytes) => validate(PublishReply, parseJson(bytes)),
-      signal,
-    });
+    if (typeof map === "string" || map instanceof Uint8Array)
+      return this.#put(map, MEDIA_TYPES.text, options);
+    const { writeWholeMap } = await import("../formats/writers/rackmap.ts");
+    return this.#put([...writeWholeMap(map)].join(""), WHOLE_MAP_TYPE, options);
   }
 
   /** Publishes a version from the history again. Needs the admin token. */
   async rollback(version: string, options: Omit<PublishOptions, "accept"> = {}): Promise<PublishReply> {
     const { message = `Roll back to ${version}`, signal } = options;
-    const { map } = await this.map({ version, signal });
-    return this.publish(map, { ...options, message, accept: true });
+    const path = withQuery("v1/map", { version });
+    const map = await this.#transport.send({ path, form: "json", decode: (bytes) => bytes, signal });
+    return this.#put(map, WHOLE_MAP_TYPE, { ...options, message, accept: true });
   }
 
   /** The published maps that are kept, newest first. */
@@ -192,6 +183,19 @@ export class RackmapClient {
 
   status(options: WaitOptions = {}): Promise<StatusReply> {
     return this.#json("v1/status", StatusReply, options);
+  }
+
+  #put(
+    body: Body,
+    type: string,
+    { message, accept, replaces, signal }: PublishOptions,
+  ): Promise<PublishReply> {
+    const headers: Record<string, string> = { "content-type": type };
+    if (replaces === null) headers["if-none-match"] = "*";
+    else if (replaces !== undefined) headers["if-match"] = `"${replaces}"`;
+    const decode = (bytes: Uint8Array): PublishReply => validate(PublishReply, parseJson(bytes));
+    const path = withQuery("v1/map", { message, accept });
+    return this.#transport.send({ path, method: "PUT", form: "json", headers, body, decode, signal });
   }
 
   #json<S extends GenericSchema<unknown, object>>(

@@ -36,7 +36,7 @@ export interface Exchange<T> {
   readonly method?: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Body;
-  readonly decode: (bytes: Uint8Array, headers: Pick<Headers, "get">) => T | Promise<T>;
+  readonly decode: (bytes: Uint8Array<ArrayBuffer>, headers: Pick<Headers, "get">) => T | Promise<T>;
   readonly signal?: AbortSignal;
 }
 
@@ -91,7 +91,7 @@ export class Transport {
     const init = { method, headers, body, redirect: "manual" } as const;
 
     let response: Awaited<ReturnType<ClientFetch>>;
-    let bytes: Uint8Array;
+    let bytes: Uint8Array<ArrayBuffer>;
     try {
       response = await fetch(new URL(path, this.#root).href, {
         ...init,
