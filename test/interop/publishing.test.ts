@@ -10,7 +10,7 @@ import { inspect } from "../support/inspector.ts";
 import { freePort, listen } from "../support/loopback.ts";
 import { codeBlocks } from "../support/markdown.ts";
 import { startNode } from "../support/runtimes.ts";
-import { TOKENS } from "../support/service.ts";
+import { startMapServer, TOKENS } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
 
 const MIB = 2 ** 20;
@@ -102,6 +102,19 @@ describe.each([
     await sleep(1500);
     await expectMirrored();
     expect(await mirror.racksOf("dn1")).toEqual(["/dc/b"]);
+  });
+});
+
+test("a Worker with no MAPS binding serves its source, and says why it cannot be published to", async () => {
+  const source = await startMapServer("dn1 /r1\n");
+  const worker = await startWorker(source.settings, { durableObjects: {} });
+  onTestFinished(() => Promise.all([worker.close(), source.close()]));
+  const { client, put } = instanceAt(worker.url);
+  expect((await client.resolve(["dn1"])).racks).toEqual(["/r1"]);
+  expect((await client.map()).map.get("dn1")).toBe("/r1");
+  expect(await put(inventory())).toMatchObject({
+    status: 405,
+    detail: expect.stringContaining("SOURCE=published"),
   });
 });
 

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { device, startNetboxStandIn } from "../sources/netbox-stand-in.ts";
 import { rackmap, scratch } from "../support/cli.ts";
 import { listen } from "../support/loopback.ts";
-import { manyHosts, startMapServer, TOKENS } from "../support/service.ts";
+import { manyHosts, TOKENS } from "../support/service.ts";
 import { deploy, inventory } from "./deployments.ts";
 
 const files = scratch();
@@ -124,17 +125,22 @@ describe("against a service", () => {
   });
 
   test("--source reads the source that the environment names", async () => {
-    const source = await startMapServer(inventory("/dc/r5"));
-    const env = { SOURCE_URL: source.url };
-    expect((await command(["publish", "--source"], "", env)).code).toBe(0);
-    expect(await service.racksOf("10.0.0.1")).toEqual(["/dc/r5"]);
+    const source = await startNetboxStandIn({ devices: [device(1)] });
+    const env = {
+      SOURCE: "netbox",
+      SOURCE_URL: source.url,
+      SOURCE_TOKEN: "nbt_key.secret",
+      RACK_PATH: "/netbox/{rack}",
+    };
+    expect((await command(["publish", "--source", "--accept"], "", env)).code).toBe(0);
+    expect(await service.racksOf("dn1")).toEqual([expect.stringMatching(/^\/netbox\//)]);
     await source.close();
     expect((await command(["plan", "--source"], "", env)).code).toBe(3);
   });
 
   test("sends no other column, and fails if someone else published since its plan", async () => {
     const proxy = await listen(async ({ method, url, headers: { "if-match": tag } }, response, body) => {
-      if (method === "PUT") await service.client.publish(inventory("/dc/other"));
+      if (method === "PUT") await service.client.publish(inventory("/dc/other"), { accept: true });
       const reply = await service.send(
         url,
         method === "PUT" ? { method, body, headers: { "if-match": tag } } : {},
@@ -144,7 +150,9 @@ describe("against a service", () => {
         .end(await reply.text());
     });
     onTestFinished(proxy.close);
-    expect(await command(["publish", "-", "--url", proxy.url], inventory("/dc/mine"))).toMatchObject({
+    expect(
+      await command(["publish", "-", "--accept", "--url", proxy.url], inventory("/dc/mine")),
+    ).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("someone else"),
     });
