@@ -1,4 +1,5 @@
 import { isAddress } from "../topology/host-key.ts";
+import { MAX_MAP_ENTRIES } from "../topology/limits.ts";
 import type { MapBuilder } from "../topology/map-builder.ts";
 import type { Place } from "../topology/place.ts";
 import { isSubnet } from "../topology/subnets.ts";
@@ -23,7 +24,8 @@ export class AlternatingPairs {
     this.#place = place;
     const key = this.#builder.addWritten(host, place, line);
     if (!this.#run || (key !== undefined && isSubnet(key))) return;
-    if (key !== undefined && isAddress(key) === (this.#run.length % 2 === 1)) this.#run.push(key);
+    const alternates = key !== undefined && isAddress(key) === (this.#run.length % 2 === 1);
+    if (alternates && this.#run.length < MAX_MAP_ENTRIES) this.#run.push(key);
     else this.#run = undefined;
   }
 

@@ -21,6 +21,8 @@ export class Machines {
   /** Gives `slots` to the machine that already has all of `knownBy` and is at no other site, or else to a new one. */
   claim(slots: readonly number[], knownBy: readonly number[], nameSlot = ABSENT, site?: string): void {
     const owners = this.#owners;
+    // A machine with no key of its own is not recorded, so repeated rows cannot use up memory.
+    if (slots.every((slot) => owners[slot] === SEVERAL)) return;
     const machine = this.#ownerOf(knownBy, site) ?? this.#nameSlots.push(nameSlot) - 1;
     this.#sites[machine] ??= site;
     for (const slot of slots) {

@@ -39,6 +39,8 @@ export class MapBuilder {
 
   /** Adds a host or subnet as it was written, and returns its key unless it is neither. */
   addWritten(host: string, place: Place, origin: Origin): string | undefined {
+    // "* /default-rack" says only what holds anyway: that other hosts have no rack.
+    if (host === "*" && place === null) return undefined;
     const key = entryKey(host);
     if (key === undefined || (!isSubnet(key) && /^\d/.test(key) && coversManyHosts(host))) {
       this.addUnreadable(host, origin);

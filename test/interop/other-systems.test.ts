@@ -18,6 +18,7 @@ const SHEET = [
   "dn3,10.0.0.3,Süd,R01",
   'dn4,10.0.0.4,Süd,"A/7, [old] #2"',
   "spare,10.0.0.9,Süd,",
+  "no-slurm-node,10.0.0.8,Süd,R01",
   ...Array.from({ length: 250 }, (_, index) => `n${index + 1},10.0.1.${index + 1},North 1,R02`),
 ].join("\n");
 const map = folder.file("racks.csv", SHEET);
@@ -59,13 +60,13 @@ test("slurmctld loads the exported tree, and shows the same one", async () => {
   onTestFinished(server.close);
 
   const shown = await succeeded(run("scontrol", ["show", "topology"], { env }));
-  expect(server.logs.filter((line) => /topology|switch/i.test(line) && /error|warning/i.test(line))).toEqual(
-    [],
-  );
+  expect(server.logs.filter((line) => /topology|switch/i.test(line) && /error|warning/i.test(line))).toEqual([
+    expect.stringContaining("no-slurm-node"),
+  ]);
   expect(shown).toMatch(/^SwitchName=\/ Level=2 .*Switches=\/North%201,\/Süd\s*$/m);
   expect(shown).toMatch(/^SwitchName=\/North%201 Level=1 .*Nodes=dn\[1-2\],n\[1-250\] /m);
   const diff = await rackmap(["diff", "-", "--map", map], { input: shown });
-  expect(diff).toMatchObject({ code: 0, stderr: "rackmap: 0 differences among 254 hosts\n" });
+  expect(diff).toMatchObject({ code: 0, stderr: "rackmap: 0 differences among 255 hosts\n" });
 });
 
 test("Cassandra's PropertyFileSnitch reads the exported file", async () => {

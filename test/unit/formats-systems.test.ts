@@ -138,6 +138,10 @@ describe("dfsadmin -report", () => {
     ]);
   });
 
+  test("an old report is counted too", async () => {
+    await expect(read(`Datanodes available: 1 (2 total, 1 dead)\n${node(1)}`)).rejects.toThrow("only 1");
+  });
+
   test.each([
     ["", "followed by only 1"],
     ["Name: 10.0.0.2:9866 (dn2)\nHostname: dn2\n", "line 8: the report of this node is cut off"],

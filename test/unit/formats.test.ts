@@ -21,6 +21,7 @@ describe("tables", () => {
     ["status /authority/east\nlocation /sso", { status: "/authority/east", location: "/sso" }],
     ["10.1.0.1 01\n10.1.0.2 02", { "10.1.0.1": "/01", "10.1.0.2": "/02" }],
     ["10.1.0.1 dn1 01\n10.1.0.2 02", { "10.1.0.1": "/01", dn1: "/01", "10.1.0.2": "/02" }],
+    ["dn1 /r1\n* /default-rack", { dn1: "/r1" }],
     ["dn1 east\ndn2 west", { dn1: "/east", dn2: "/west" }],
     ["1154 /r1\n10.1.2.7 /24", { 1154: "/r1", "10.1.2.7": "/24" }],
     ["DN1.:50010\t r1/ # moved\n010.0.0.1 '/r2'", { dn1: "/r1", "10.0.0.1": "/r2" }],
@@ -157,6 +158,7 @@ describe("sheets", () => {
     ['name,ip,rack\nPDU left,"10.0.0.1, 10.0.0.2",r1\nShelf 2,,r1', { "10.0.0.1": "/r1", "10.0.0.2": "/r1" }],
     ["Title\n\ufeffname,ip,rack\nTBD,10.0.0.1,r1", { "10.0.0.1": "/r1" }],
     ["ip,rack\n10.0.0.0/24,r1\n10.0.1.0/31,r2", { "10.0.0.0/24": "/r1", "10.0.1.0": "/r2" }],
+    ["name,rack\n1.1/24,r1\nA1.2.3/4,r1\nPDU [1-2],r1\n10.0.0.0/24,r2", { "10.0.0.0/24": "/r2" }],
     ["ip,rack\n10.0.0.0 /24,r1", { "10.0.0.0/24": "/r1" }],
     ["host,subnet,rack\ndn1,10.0.0.0/24,r1\n,10.1.0.0/24,r2", { dn1: "/r1", "10.1.0.0/24": "/r2" }],
   ])("reads %j", async (text, expected) => {
@@ -450,6 +452,7 @@ describe("a fault that could misplace hosts that it does not name refuses the ma
     "ip,rack\n10.1.2.0/244,r2\n10.0.0.1,r1",
     "host,subnet,rack\n,10.1.2.*,r2\ndn1,,r1",
     "host,subnet,rack\n,10.1.2.0 255.255.255.0,r2\ndn1,,r1",
+    "host,rack\n10.1.2.0/244,r2\ndn1,r1",
     "host,rack\nrack,host\nr1,dn1",
     '{"dn1": "/r1",\n"10.1.2.0/244": "/r2"}',
     "[network_topology]\n10.1.2.0/244=/r2\ndn1=/r1",

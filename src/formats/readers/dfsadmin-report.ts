@@ -7,12 +7,13 @@ import type { Reader } from "../reader.ts";
 
 const NAME = /^name\s*:\s*(\S{1,255}):\d{1,5}(?:\s+\((\S{0,255})\))?$/i;
 const FIELD = /^(name|hostname|rack|upgrade domain|decommission status)\s*:\s*(.*)$/i;
-const SECTION = /^(.*) datanodes \((\d+)\):$/i;
+/** The second form is that of Hadoop 1 and early 2. */
+const SECTION = /^(?:[\w ]+ datanodes \((\d+)\):|datanodes available: \d+ \((\d+) total.*)$/i;
+/** Nodes in these sections are also among the live or the dead, if those are listed. */
+const REPEATS_NODES = /^(?:decommissioning|entering ?maintenance|in ?maintenance|slow)/i;
 
 interface Node {
   readonly line: number;
-  /** Its address and port. */
-  readonly name: string;
   readonly hosts: string[];
   /** Hadoop prints no rack for a node in /default-rack. */
   place: Place;
@@ -29,7 +30,6 @@ export const reader: Reader = {
     /** A node is open from its name to its decommission status, which Hadoop prints after the rack. */
     let node: Node | undefined;
     let section = { title: "", line: 0, expected: 0, seen: 0 };
-    const added = new Set<string>();
     const endSection = (): void => {
       if (node) throw new MapError(`line ${node.line}: the report of this node is cut off`);
       const { title, line, expected, seen } = section;
@@ -38,8 +38,8 @@ export const reader: Reader = {
     };
     await text.forEachLine((written, number) => {
       const line = plainText(written);
-      const [, kind, expected] = SECTION.exec(line) ?? [];
-      if (kind !== undefined) {
+      const [, count, expected = count] = SECTION.exec(line) ?? [];
+      if (expected !== undefined) {
         endSection();
         section = { title: line, line: number, expected: Number(expected), seen: 0 };
         return;
@@ -48,7 +48,7 @@ export const reader: Reader = {
       const field = name.toLowerCase();
       if (field === "" && (!node || line === "" || isLogLine(line))) return;
       const [, address, alias = ""] = field === "name" && !node ? (NAME.exec(line) ?? []) : [];
-      if (address !== undefined) node = { line: number, name: value, hosts: [address, alias], place: null };
+      if (address !== undefined) node = { line: number, hosts: [address, alias], place: null };
       else if (!node || field === "" || field === "name") {
         throw new MapError(
           `line ${number}: ${quote(line)} is damaged or out of place, so a node could get a wrong rack`,
@@ -56,10 +56,8 @@ export const reader: Reader = {
       } else if (field === "hostname") node.hosts.push(value);
       else if (field === "rack") node.place = placeOf(value);
       else if (field === "decommission status") {
-        // Nodes that are leaving or in maintenance are listed a second time.
-        const identity = `${node.name} ${JSON.stringify(node.place)}`;
-        if (!added.has(identity)) add(node, builder);
-        added.add(identity);
+        const isRepeat = REPEATS_NODES.test(section.title) && builder.has(hostKey(node.hosts[0] as string) ?? "");
+        if (!isRepeat) add(node, builder);
         section.seen++;
         node = undefined;
       }

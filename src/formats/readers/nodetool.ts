@@ -11,6 +11,15 @@ const NODE = /^[UDX?][NLJMS]\s+(\S+)/i;
 /** A node that has never been reached has no id. */
 const HOST_ID = /\s(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|null)\s+(.*)$/i;
 
+/** The nodes of one data centre. */
+interface Table {
+  readonly dc: string;
+  readonly line: number;
+  readonly hasToken: boolean;
+  readonly endsWithRack: boolean;
+  nodes: number;
+}
+
 /** The output of Cassandra's `nodetool status`. */
 export const reader: Reader = {
   takesTemplate: true,
@@ -21,9 +30,7 @@ export const reader: Reader = {
     const placeOfLabels = labelReader(template);
     /** The data centre that has been named, until its table starts. */
     let named: { dc: string; line: number } | undefined;
-    let table:
-      | { dc: string; line: number; hasToken: boolean; endsWithRack: boolean; nodes: number }
-      | undefined;
+    let table: Table | undefined;
     const endTable = (): void => {
       const empty = named ?? (table?.nodes === 0 ? table : undefined);
       if (empty) throw new MapError(`line ${empty.line}: no node follows; the output is damaged or cut off`);

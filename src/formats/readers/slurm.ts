@@ -7,7 +7,6 @@ import { HostLists, MAX_NAME_LENGTH, pathOfSwitch } from "../slurm-names.ts";
 
 /** `Level` is in the output of `scontrol show topology`, which has the same form. */
 const PARAMETER = /^(switchname|switches|nodes|linkspeed|level)=(.*)$/i;
-const MAX_LEVELS = 64;
 const MAX_SWITCHES = 50_000;
 const MAX_CONTINUED_LENGTH = 1024 * 1024;
 
@@ -97,11 +96,12 @@ function linkToParents(switches: ReadonlyMap<string, Switch>): void {
 
 function placeOfSwitch(leaf: Switch): Place {
   if (leaf.name.startsWith("/")) return placeOf(pathOfSwitch(leaf.name));
-  const names: string[] = [];
+  let path = "";
   for (let level: Switch | undefined = leaf; level; level = level.parent) {
-    if (names.unshift(level.name) > MAX_LEVELS) {
-      throw new MapError(`line ${leaf.line}: the switches above ${quote(leaf.name)} form a loop`);
+    path = `/${rackSegment(level.name)}${path}`;
+    if (path.length > MAX_NAME_LENGTH) {
+      throw new MapError(`line ${leaf.line}: the switches above ${quote(leaf.name)} form a loop, or too long a path`);
     }
   }
-  return placeOf(names.map(rackSegment).join("/"));
+  return placeOf(path);
 }

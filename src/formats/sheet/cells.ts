@@ -17,6 +17,8 @@ const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL)$/;
 const NO_VALUE = /^(?:[-–—?]*|#?n\/a|none|null|noobject|tbd|unknown|unassigned|::4e6f:4f62:6a65:6374)$/i;
 const TOTAL = /^(?:grand |sub)?total:?$/i;
 const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
+/** Names are free text, and a patch panel may be called "1.1/24". */
+const STARTS_AS_ADDRESS = /^\d+\.\d+\.\d+(?:\.|\/24$)|^[\da-f:]*::|^(?:[\da-f]+:){7}/i;
 /** NetBox calls an unnamed member of a stack "stack1:2". Positions stop at 255, below all usual ports but two. */
 const STACK_MEMBER = /^[^:]+:(?!22$|80$)(?:1?\d?\d|2[0-4]\d|25[0-5])$/;
 
@@ -58,9 +60,11 @@ export function addRow(
   const nameCount = hosts.length;
   for (const address of addresses) hosts.push(address);
 
+  const isSubnet = (host: string, index: number): boolean =>
+    (index >= nameCount || STARTS_AS_ADDRESS.test(host)) && isMeantAsSubnet(host);
   // Beside a host, a subnet only says where that host's address is from.
   const subnets = hosts.length === 0 ? addressesOf(cells, columns.subnets) : hosts;
-  if (hosts.length === 0 ? subnets.some(isLikeAnAddress) : hosts.every(isMeantAsSubnet)) {
+  if (hosts.length === 0 ? subnets.some(isLikeAnAddress) : hosts.every(isSubnet)) {
     for (const subnet of subnets) builder.addWritten(subnet, place, line);
     return;
   }
