@@ -12,6 +12,7 @@ export interface Broker {
   readonly line: number;
 }
 
+const MAX_BROKERS = 100_000;
 /** Kafka 4 adds `isFenced`. After the arrow comes a list in brackets, or the error of a broker that did not reply. */
 const BROKER = /^(\S+):(\d+) \(id: ?(\d+) rack: ?(.*?)(?: isFenced: ?\w+)?\) -> ?(.*)$/;
 const LIST_START = /^[({]/;
@@ -29,26 +30,30 @@ export function startsBroker(line: string): boolean {
 export function kafkaBrokers(output: string): Broker[] {
   const brokers = new Map<number, Broker>();
   let unfinished: Broker | undefined;
-  const lines = output.split(/\r\n?|\n/);
-  for (const [index, written] of lines.entries()) {
-    const text = written.trim().replace(/\s+/g, " ");
-    if (!startsBroker(text)) {
-      if (/^[)}]$/.test(text) && !unfinished)
-        throw damaged(index + 1, "this ends a list that no broker starts");
-      if (/^[)}]$/.test(text)) unfinished = undefined;
-      continue;
+  let line = 1;
+  let text = "";
+  // Not split, which would hold every line at once.
+  for (const [written] of output.matchAll(/[^\r\n]+|\r\n?|\n/g)) {
+    if (/^[\r\n]/.test(written)) line++;
+    text = written.trim().replace(/\s+/g, " ");
+    if (text === ")" || text === "}") {
+      if (!unfinished) throw damaged(line, "this ends a list that no broker starts");
+      unfinished = undefined;
     }
+    if (!startsBroker(text)) continue;
     if (unfinished) break;
-    const { broker, rest } = brokerOf(text, index + 1);
+    const { broker, rest } = brokerOf(text, line);
     const earlier = brokers.get(broker.id) ?? broker;
     if (earlier.host !== broker.host || earlier.label !== broker.label) {
       throw damaged(broker.line, `broker ${broker.id} is listed differently at line ${earlier.line}`);
     }
-    brokers.set(broker.id, earlier);
+    if (brokers.set(broker.id, earlier).size > MAX_BROKERS) {
+      throw damaged(line, `there are more than ${MAX_BROKERS.toLocaleString("en")} brokers`);
+    }
     if (LIST_START.test(rest) && !LIST_END.test(rest)) unfinished = broker;
   }
   if (unfinished) throw damaged(unfinished.line, `the output for broker ${unfinished.id} is cut off`);
-  if (CUT_HEADING.test((lines.at(-1) as string).trim())) throw damaged(lines.length, "the output is cut off");
+  if (CUT_HEADING.test(text)) throw damaged(line, "the output is cut off");
   if (brokers.size === 0)
     throw new MapError("no broker is listed; give the output of kafka-broker-api-versions");
   return [...brokers.values()];

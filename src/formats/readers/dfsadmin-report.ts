@@ -56,7 +56,8 @@ export const reader: Reader = {
       } else if (field === "hostname") node.hosts.push(value);
       else if (field === "rack") node.place = placeOf(value);
       else if (field === "decommission status") {
-        const isRepeat = REPEATS_NODES.test(section.title) && builder.has(hostKey(node.hosts[0] as string) ?? "");
+        const isRepeat =
+          REPEATS_NODES.test(section.title) && builder.has(hostKey(node.hosts[0] as string) ?? "");
         if (!isRepeat) add(node, builder);
         section.seen++;
         node = undefined;

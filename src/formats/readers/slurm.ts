@@ -100,7 +100,9 @@ function placeOfSwitch(leaf: Switch): Place {
   for (let level: Switch | undefined = leaf; level; level = level.parent) {
     path = `/${rackSegment(level.name)}${path}`;
     if (path.length > MAX_NAME_LENGTH) {
-      throw new MapError(`line ${leaf.line}: the switches above ${quote(leaf.name)} form a loop, or too long a path`);
+      throw new MapError(
+        `line ${leaf.line}: the switches above ${quote(leaf.name)} form a loop, or too long a path`,
+      );
     }
   }
   return placeOf(path);
