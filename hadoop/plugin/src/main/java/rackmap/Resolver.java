@@ -152,12 +152,12 @@ final class Resolver {
       Collections.shuffle(unlisted);
       Map<CachedHost, String> newAddresses = new HashMap<>();
       for (CachedHost host : unlisted) {
-        if (secondsLeft() < 0) break;
+        if (System.nanoTime() - sendBy > 0) break;
         String address = addressOf(host);
         if (received.containsKey(address)) accept(host, received.get(address));
         else newAddresses.put(host, address);
       }
-      received.putAll(service.resolve(new LinkedHashSet<>(newAddresses.values()), Math.max(0, secondsLeft())));
+      received.putAll(service.resolve(new LinkedHashSet<>(newAddresses.values()), secondsLeft()));
       newAddresses.forEach((host, address) -> accept(host, received.get(address)));
     }
 
@@ -167,9 +167,8 @@ final class Resolver {
       answers.put(host, answer);
     }
 
-    /** Rounded down, so it is negative once the time is up. */
     private int secondsLeft() {
-      return (int) Math.floorDiv(sendBy - System.nanoTime(), SECONDS.toNanos(1));
+      return (int) Math.max(0, NANOSECONDS.toSeconds(sendBy - System.nanoTime()));
     }
   }
 

@@ -23,6 +23,7 @@ final class Settings {
   private static final long DEFAULT_REFRESH_MILLIS = 29_000;
   private static final long MIN_REFRESH_MILLIS = 100;
   private static final long MAX_REFRESH_MILLIS = HOURS.toMillis(1);
+
   private Settings() {}
 
   static Path copyFolder(Configuration conf) {
