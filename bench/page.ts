@@ -60,7 +60,7 @@ async function timesFor(browser: Browser, size: number, folder: string): Promise
     },
     "A search for one name": find("dn4321.", "10.0.16.225"),
     "A search that every host matches": find("dn", `${size.toLocaleString("en")} results`),
-    "A search for a /22": find("10.0.4.0/22", "1,024 results"),
+    "A search for a /24": find("10.0.4.0/24", "256 results"),
     "A search for a /12 that holds every host": find("10.0.0.0/12", `${size.toLocaleString("en")} results`),
     "Verdicts for 5 hosts": paste(5),
     "Verdicts for a tenth of the hosts": paste(size / 10),

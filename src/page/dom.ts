@@ -1,6 +1,9 @@
 import { printable } from "../topology/printable.ts";
 import { number } from "./words.ts";
 
+/** Each "Show more" doubles a list, by up to this many. */
+const MAX_GROWN_PAGE = 1000;
+
 /** False and undefined are left out, so that a child can be conditional. */
 export type Child = Node | string | false | undefined;
 
@@ -61,7 +64,9 @@ export function paged<T>(
     more.addEventListener("click", () => {
       holder.remove();
       // The keyboard's place would otherwise go with the button.
-      Object.assign(show(shown, Math.max(pageSize, shown))[0] as HTMLElement, { tabIndex: -1 }).focus();
+      Object.assign(show(shown, Math.max(pageSize, Math.min(shown, MAX_GROWN_PAGE)))[0] as HTMLElement, {
+        tabIndex: -1,
+      }).focus();
     });
     container.append(holder);
     return page;
@@ -72,6 +77,13 @@ export function paged<T>(
 
 export function lines(texts: readonly string[], pageSize = 5): HTMLElement {
   return paged(element("ul", "lines"), texts, pageSize, (text) => element("li", "", text));
+}
+
+/** Limits a list's height, and lets the keyboard scroll it. */
+export function scrolling(list: HTMLElement): HTMLElement {
+  list.classList.add("scrolls");
+  list.tabIndex = 0;
+  return list;
 }
 
 export function notice(tone: Tone, title: string, ...details: Child[]): HTMLElement {

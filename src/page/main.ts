@@ -46,7 +46,7 @@ function showTokenForm(): void {
   if (needsToken && form.hidden) {
     form.hidden = false;
     tokenField.focus();
-    if (status) refuseToken("The service no longer takes the token that it had.");
+    if (status) refuseToken("The service now asks for another token.");
   } else if (!byId("content").hidden && !form.hidden) {
     form.hidden = true;
     tokenField.value = "";

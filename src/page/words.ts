@@ -4,9 +4,7 @@ const UNITS = [
   ["minute", 60],
 ] as const;
 
-export function number(amount: number): string {
-  return amount.toLocaleString("en");
-}
+export const number: (amount: number) => string = new Intl.NumberFormat("en").format;
 
 export function count(amount: number, noun: string): string {
   return `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;

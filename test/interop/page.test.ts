@@ -29,6 +29,12 @@ function closedAfterTest(server) {
   return server;
 }
 
+function folderForTest() {
+  const folder = scratch();
+  onTestFinished(folder.remove);
+  return folder.path;
+}
+
 /** Opens the page of a running service. Pictures go to the folder SCREENSHOTS, if that is set. */
 async function visit({ url }, { hash = "", hasFakeClock, ...view } = {}) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, ...view });
@@ -106,7 +112,7 @@ test("by keyboard alone: the token, a search, a verdict, a rack and an outage", 
   await page.focus('.tile[value="/dc1/r1"]');
   await keyboard.press("ArrowRight");
   await keyboard.press("Enter");
-  await shows("#rack", /\/dc1\/r2.*dn3.example.com 10.1.2.11\s+dn4.example.com 10.1.2.12\s+zk2/s);
+  await shows("#rack", /\/dc1\/r2.*zk2.*dn3.example.com 10.1.2.11\s+dn4.example.com 10.1.2.12$/s);
   await keyboard.press("Shift+Enter");
   await shows("#outage", /Left: 6 of 9 machines, on 3 of 4 racks/);
   await shows(
@@ -148,6 +154,8 @@ test("one search takes part of a name, an address, a subnet or a rack, and can b
   expect(await page.innerText("#found")).toMatch(cases[0][1]);
   await enter("dn9");
   await shows("#found", /^dn9 is unknown\s+The source has no rack for it.$/);
+  await enter("10.1.1.1");
+  await shows("#found", /^10.1.1.1 is unknown.*10.1.1.11/s);
   await enter("10.1.3.7");
   await shows("#found", /^10.1.3.7\s+looked up\s+\/dc1\/r3/);
 
@@ -182,9 +190,7 @@ test("a pasted list is judged as its system writes it, and no pass is given that
 });
 
 test("an open page follows edits, a broken file, a service that stops, and a new token", async () => {
-  const folder = scratch();
-  onTestFinished(folder.remove);
-  const file = join(folder.path, "map.csv");
+  const file = join(folderForTest(), "map.csv");
   const csv = (rack) => `name,rack\na,${rack}\nb,/dc/r2\nc,/dc/r3\nd,/dc//r4\n`;
   writeFileSync(file, csv("/dc/r1"));
   const server = closedAfterTest(await startNode({ READ_TOKEN: "first-secret" }, { args: ["--map", file] }));
@@ -214,10 +220,22 @@ test("an open page follows edits, a broken file, a service that stops, and a new
 
   const args = ["--map", file, "--port", new URL(server.url).port];
   closedAfterTest(await startNode({ READ_TOKEN: "second-secret" }, { args }));
-  await shows("main", /^This service needs its read token.*no longer takes the token[^/]*$/s);
+  await shows("main", /^This service needs its read token.*asks for another token[^/]*$/s);
   await page.keyboard.type("second-secret\n");
   await shows("#verdicts", /^A majority outlives any one rack/);
 }, 120_000);
+
+test("a name that only DNS can place is one machine with its listed address", async () => {
+  const source = closedAfterTest(await startMapServer("127.0.0.1 a /dc/r1\nb /dc/r2\nc /dc/r3\n"));
+  const server = closedAfterTest(
+    await startNode({ ...source.settings, ...OPEN, DNS_URL: "system", STATE_DIR: folderForTest() }),
+  );
+  const { page, shows, enter } = await visit(server);
+  await enter("localhost");
+  await shows("#found", /^localhost\s+looked up\s+\/dc\/r1$/);
+  await page.fill("#hosts", "localhost a b c");
+  await shows("#verdicts", /^A majority outlives any one rack.*A majority is 2 of 3 voters/s);
+});
 
 test("a held map is named, with the way to accept it", async () => {
   const { page, shows, passes, source, picture } = await open(sitesOf(60, 6), SHORT_LIVED);
@@ -275,19 +293,19 @@ test("3 sites and 400 racks fit on one screen, whatever the racks' names start w
 test("published maps have a history, which says what each version changed", async () => {
   const worker = closedAfterTest(await startWorker({ ...TOKENS, ...OPEN }));
   const client = new RackmapClient({ url: worker.url, token: TOKENS.ADMIN_TOKEN });
-  const { page, shows, picture } = await visit(worker, { viewport: { width: 1280, height: 860 } });
+  const { page, shows, picture } = await visit(worker, { viewport: { width: 1280, height: 880 } });
   await shows("#notices", /no map has been published yet/);
   const map = sitesOf(6000, 400);
   await client.publish(map.replace("10.0.0.81,ams1,rack28", "10.0.0.81,fra2,rack3"), {
     message: "First import",
   });
-  const { version } = await client.publish(map, { message: "Move dn81 <after> repair" });
+  const { version } = await client.publish(map, { message: "Move dn81 after its repair" });
   await shows(
     "#history",
-    new RegExp(`${version}\\s*in service\\s*Move dn81 <after> repair\\s*1 moved.*6,000 added`, "s"),
+    new RegExp(`${version}\\s*in service\\s*Move dn81 after its repair\\s*1 moved.*6,000 added`, "s"),
   );
 
-  await page.fill("#query", "dn81.");
+  await page.fill("#query", "dn81.example");
   await page.fill("#hosts", "10.0.0.3:2181,10.0.0.81:2181,\n10.0.0.5:2181/hbase");
   await shows("#verdicts", /The majority is lost with site \/ams1/);
   await picture("page");

@@ -47,6 +47,11 @@ export class Inventory {
     this.sites = Array.from(bySite, ([path, racks]) => ({ path, racks }));
   }
 
+  /** What to call a row. Among cached hosts, a name and its address cannot be counted as one machine. */
+  get noun(): string {
+    return this.isWhole ? "machine" : "cached host";
+  }
+
   rackAt(path: string): Rack | undefined {
     return this.#racksByPath.get(path);
   }

@@ -21,7 +21,8 @@ export class Lookups {
   readonly #onAnswer: () => void;
   #question: readonly unknown[] = [];
   #answers: Answers | undefined;
-  #askedAt = 0;
+  /** Undefined while the service is being asked. */
+  #answeredAt: number | undefined;
 
   constructor(onAnswer: () => void) {
     this.#onAnswer = onAnswer;
@@ -34,19 +35,21 @@ export class Lookups {
     const question = [keys, client, status?.map.version, status?.map.error, !failure, isOverdue];
     const isNew = question.some((part, index) => part !== this.#question[index]);
     if (isNew) this.#answers = undefined;
-    if (isNew || Date.now() - this.#askedAt >= ASK_AGAIN_MS) this.#ask(keys, question, watcher);
+    const isDue = this.#answeredAt !== undefined && Date.now() - this.#answeredAt >= ASK_AGAIN_MS;
+    if (isNew || isDue) this.#ask(keys, question, watcher);
     return this.#answers;
   }
 
   async #ask(keys: readonly string[], question: readonly unknown[], watcher: Watcher): Promise<void> {
     this.#question = question;
-    this.#askedAt = Date.now();
+    this.#answeredAt = undefined;
     const answers = new Map<string, Answer>();
     for (let start = 0; start < keys.length; start += HOSTS_PER_REQUEST) {
       const some = keys.slice(start, start + HOSTS_PER_REQUEST);
       await lookUp(watcher.client, some, watcher.status?.map.version, answers);
       if (this.#question !== question) return;
     }
+    this.#answeredAt = Date.now();
     if (this.#answers && JSON.stringify([...answers]) === JSON.stringify([...this.#answers])) return;
     this.#answers = answers;
     this.#onAnswer();

@@ -21,9 +21,9 @@ export function search(inventory: Inventory, query: string): Matches | undefined
   if (text === "") return undefined;
   const subnet = subnetKey(text);
   const key = subnet ?? hostIn(text);
-  const exactRow = key === undefined ? undefined : bestRow(inventory, key);
-  const others = inventory.rows.filter(subnet ? overlaps(subnet) : contains(text, key));
-  const rows = exactRow ? [exactRow, ...others.filter((row) => row !== exactRow)] : others;
+  const best = key === undefined ? undefined : bestRow(inventory, key);
+  const others = subnet ? inventory.rows.filter(overlaps(subnet)) : rowsWith(inventory, text, key);
+  const rows = best ? [best, ...others.filter((row) => row !== best)] : others;
 
   const domain = namedDomainKey(text);
   const exactRacks = inventory.racks.filter((rack) => rack.key === domain);
@@ -36,8 +36,8 @@ export function search(inventory: Inventory, query: string): Matches | undefined
   const paths = new Set(racks.map(({ path }) => path));
   for (const { place } of rows) if (typeof place === "string") paths.add(place);
   const [first] = paths;
-  const best = exactRow ? exactRow.place : (exactRacks[0]?.path ?? (paths.size === 1 ? first : undefined));
-  return { rows, racks, paths, rack: typeof best === "string" ? best : undefined };
+  const rack = best ? best.place : (exactRacks[0]?.path ?? (paths.size === 1 ? first : undefined));
+  return { rows, racks, paths, rack: typeof rack === "string" ? rack : undefined };
 }
 
 /** The key of the host that the text names, with or without a port or a scheme. */
@@ -59,10 +59,12 @@ function bestRow({ map, rows }: Inventory, key: string): Row | undefined {
   return rules.match(key);
 }
 
-function contains(text: string, key = text): (row: Row) => boolean {
-  // A final dot is dropped from a key, but in a search it narrows dn1 to dn1.example.com.
-  const wanted = text.endsWith(".") ? text : key;
-  return ({ keys }) => keys.some((listed) => listed.includes(wanted));
+/** The rows that hold the text as it was typed or, if none does, the host's key. */
+function rowsWith({ rows }: Inventory, text: string, key = text): Row[] {
+  const holding = (part: string): Row[] =>
+    rows.filter(({ keys }) => keys.some((listed) => listed.includes(part)));
+  const asTyped = holding(text);
+  return asTyped.length > 0 || key === text ? asTyped : holding(key);
 }
 
 function overlaps(subnet: string): (row: Row) => boolean {
@@ -75,7 +77,10 @@ function overlaps(subnet: string): (row: Row) => boolean {
 function insideOf(subnet: string): (key: string) => boolean {
   const rules = new SubnetRules<true>();
   rules.set(subnet, true);
-  return (key) => rules.match(key) ?? false;
+  // Parsing an address is slow, so most are ruled out by the whole octets that an IPv4 subnet fixes.
+  const fixedOctets = subnet.includes(":") ? 0 : Math.floor(Number(subnet.split("/")[1]) / 8);
+  const start = networkOf(subnet).split(".", fixedOctets).join(".");
+  return (key) => key.startsWith(start) && rules.match(key) === true;
 }
 
 function networkOf(subnet: string): string {

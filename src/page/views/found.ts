@@ -1,4 +1,4 @@
-import { type Child, element, notice, paged, quiet } from "../dom.ts";
+import { type Child, element, notice, paged, quiet, scrolling } from "../dom.ts";
 import { type Inventory, naturalOrder, type Row } from "../model/inventory.ts";
 import type { Answer } from "../model/lookups.ts";
 import type { Marks } from "../model/marks.ts";
@@ -11,7 +11,7 @@ const MACHINES_PER_PAGE = 100;
 
 /** `host` is the one that the service was asked about, if any. Its `answer` is undefined until it comes. */
 export function found(
-  { isWhole }: Inventory,
+  { isWhole, noun }: Inventory,
   matches: Matches | undefined,
   host: string | undefined,
   answer: Answer | undefined,
@@ -22,8 +22,9 @@ export function found(
   // The service's answer is newer than a cached host's row.
   const rows = answer && !isWhole ? matches.rows.filter((row) => row !== ownRow) : matches.rows;
   const total = rows.length + racks.length;
-  // It is no news that part of a name, which found something, is not itself a host.
-  const isNews = total === 0 || (answer !== undefined && (answer.rack !== null || ownRow !== undefined));
+  // A word that found something is taken as part of a name, so it is no news that it is not itself a host.
+  const isWord = ownRow === undefined && !/[.:]/.test(host ?? "");
+  const isNews = total === 0 || !isWord || typeof answer?.rack === "string";
   return [
     host !== undefined && isNews && answerText(host, answer),
     host === undefined &&
@@ -32,7 +33,7 @@ export function found(
     total > MATCHES_PER_PAGE && quiet(`${count(total, "result")} in ${count(matches.paths.size, "rack")}`),
     racks.length > 0 &&
       paged(element("ul", "rows"), racks, MATCHES_PER_PAGE, (rack) =>
-        element("li", "pair", rackLink(rack.path), element("span", "quiet", sizeOf([rack]))),
+        element("li", "pair", rackLink(rack.path), element("span", "quiet", sizeOf([rack], noun))),
       ),
     rows.length > 0 &&
       paged(element("ul", "rows"), rows, MATCHES_PER_PAGE, ({ keys, place }) =>
@@ -51,7 +52,7 @@ function answerText(host: string, answer: Answer | undefined): HTMLElement {
   return element("ul", "rows", machineRow([host], note, rackLink(rack)));
 }
 
-/** One rack and its machines, with those that match the search picked out. */
+/** One rack and its machines, with those that match the search first. */
 export function rackPanel(
   inventory: Inventory,
   path: string,
@@ -61,10 +62,12 @@ export function rackPanel(
   const rack = inventory.rackAt(path);
   if (!rack) return [element("h2", "", pathText(path)), quiet("No host in this rack is listed here.")];
   const matching = new Set(matches?.rows.filter(({ place }) => place === path));
-  const byName = (a: Row, b: Row): number => naturalOrder(a.keys[0] as string, b.keys[0] as string);
+  const order = (a: Row, b: Row): number =>
+    Number(matching.has(b)) - Number(matching.has(a)) ||
+    naturalOrder(a.keys[0] as string, b.keys[0] as string);
   const list = paged(
-    element("ul", "rows scrolls"),
-    [...rack.subnets, ...rack.machines.toSorted(byName)],
+    element("ul", "rows"),
+    [...rack.subnets, ...rack.machines.toSorted(order)],
     MACHINES_PER_PAGE,
     (row) => {
       const node = machineRow(row.keys);
@@ -75,9 +78,9 @@ export function rackPanel(
   return [
     element("div", "pair", element("h2", "", pathText(path)), markButton(path, marks)),
     quiet(
-      sizeOf([rack], inventory.isWhole ? "machine" : "cached host"),
+      sizeOf([rack], inventory.noun),
       readable(path) !== path && element("span", "", ". Lookups give it as ", element("code", "", path)),
     ),
-    Object.assign(list, { tabIndex: 0 }),
+    scrolling(list),
   ];
 }

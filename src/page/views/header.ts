@@ -3,9 +3,9 @@ import { type Inventory, machineCount } from "../model/inventory.ts";
 import { isPerHost, type Status, type Watcher } from "../model/watcher.ts";
 import { count, duration } from "../words.ts";
 
-export function summary({ racks, sites, isWhole }: Inventory): string {
+export function summary({ racks, sites, noun }: Inventory): string {
   const siteCount = sites.filter(({ path }) => path !== "").length;
-  const hosts = count(machineCount(racks), isWhole ? "machine" : "cached host");
+  const hosts = count(machineCount(racks), noun);
   return `${hosts} on ${count(racks.length, "rack")}${siteCount > 0 ? ` in ${count(siteCount, "site")}` : ""}`;
 }
 

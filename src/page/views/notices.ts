@@ -1,5 +1,5 @@
 import { isFault } from "../../topology/place.ts";
-import { type Child, element, lines, notice, type Tone } from "../dom.ts";
+import { type Child, element, lines, notice, scrolling, type Tone } from "../dom.ts";
 import type { Inventory, Row } from "../model/inventory.ts";
 import { isPerHost, type Status } from "../model/watcher.ts";
 import { count, dateAndTime, duration, number } from "../words.ts";
@@ -96,7 +96,7 @@ function problems({ problems, problemCount, map }: Status): Child {
 }
 
 function folded(tone: Tone, title: string, texts: readonly string[]): HTMLDetailsElement {
-  const list = Object.assign(lines(texts, LINES_PER_PAGE), { tabIndex: 0 });
+  const list = scrolling(lines(texts, LINES_PER_PAGE));
   return element("details", `notice ${tone}`, element("summary", "", element("strong", "", title)), list);
 }
 

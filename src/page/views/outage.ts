@@ -5,9 +5,9 @@ import { count, number, readable } from "../words.ts";
 import { pathText } from "./parts.ts";
 
 /** What is marked as down, and how much of the map is left. */
-export function outagePanel({ racks, isWhole }: Inventory, { paths, racksLeft, unmatched }: Marks): Child[] {
+export function outagePanel({ racks, noun }: Inventory, { paths, racksLeft, unmatched }: Marks): Child[] {
   if (paths.length === 0) return [];
-  const machines = `${number(machineCount(racksLeft))} of ${count(machineCount(racks), isWhole ? "machine" : "cached host")}`;
+  const machines = `${number(machineCount(racksLeft))} of ${count(machineCount(racks), noun)}`;
   const chips = paths.map((path) =>
     Object.assign(action("mark", path, "small bad", pathText(path), " ×"), {
       ariaLabel: `Bring back ${readable(path)}`,

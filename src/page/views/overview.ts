@@ -1,7 +1,7 @@
 import { action, element, fill, paged, quiet } from "../dom.ts";
 import { type Inventory, machineCount, type Rack, type Site } from "../model/inventory.ts";
 import type { Marks } from "../model/marks.ts";
-import { count, number, readable } from "../words.ts";
+import { count, readable } from "../words.ts";
 import { markButton, sizeOf } from "./parts.ts";
 
 /** With more racks than this, tiles shrink to a label and a fill. */
@@ -31,11 +31,11 @@ export class Overview {
   readonly #noun: string;
   #highlights: Highlights | undefined;
 
-  constructor(container: HTMLElement, { racks, sites, isWhole }: Inventory) {
+  constructor(container: HTMLElement, { racks, sites, noun }: Inventory) {
     this.#fullest = racks.reduce((most, { machines }) => Math.max(most, machines.length), 0);
     this.#rackCount = racks.length;
     this.#isDense = racks.length > MAX_ROOMY_RACKS;
-    this.#noun = isWhole ? "machine" : "cached host";
+    this.#noun = noun;
     if (racks.length === 0) {
       fill(container, quiet("No racks to show."));
       return;
@@ -80,7 +80,8 @@ export class Overview {
       painted = marks;
       const left = racks.filter((rack) => !marks.isDown(rack.path));
       const loss =
-        left.length < racks.length && element("span", "tag bad", `${number(machineCount(left))} left`);
+        left.length < racks.length &&
+        element("span", "tag bad", `${count(machineCount(left), this.#noun)} left`);
       fill(controls, loss, path !== "" && markButton(path, marks));
     });
     const title = element("h3", "", readable(path.slice(1)) || "Racks");

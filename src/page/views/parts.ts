@@ -41,7 +41,7 @@ export function markButton(path: string, marks: Marks): HTMLElement {
 }
 
 /** Such as "40 machines, 1 subnet". */
-export function sizeOf(racks: readonly Rack[], noun = "machine"): string {
+export function sizeOf(racks: readonly Rack[], noun: string): string {
   const machines = machineCount(racks);
   const subnets = racks.reduce((sum, rack) => sum + rack.subnets.length, 0);
   const parts = [
