@@ -67,7 +67,7 @@ export function renderer(onAnswer: () => void): (state: State) => void {
     ]),
     notices: region("notices", mapNotices),
     found: region("found", found),
-    rack: region("rack", (...args: Parameters<typeof rackPanel>) => (args[1] ? rackPanel(...args) : [])),
+    rack: region("rack", rackPanel),
     outage: region("outage", outagePanel),
     verdicts: region(
       "verdicts",
@@ -90,7 +90,7 @@ export function renderer(onAnswer: () => void): (state: State) => void {
     const answer = searchLookups.answersFor(keysToAsk(asked), watcher)?.get(asked ?? "");
     const opened = rack || (answer?.rack ?? matches?.rack);
     draw.found(inventory, matches, asked, answer);
-    draw.rack(inventory, opened ?? "", matches, marks);
+    draw.rack(inventory, opened, matches, marks);
 
     const list = listOf(hosts ?? "", wholeMap);
     const answers = listLookups.answersFor(list.toAsk, watcher);

@@ -55,10 +55,11 @@ function answerText(host: string, answer: Answer | undefined): HTMLElement {
 /** One rack and its machines, with those that match the search first. */
 export function rackPanel(
   inventory: Inventory,
-  path: string,
+  path: string | undefined,
   matches: Matches | undefined,
   marks: Marks,
 ): Child[] {
+  if (path === undefined) return [];
   const rack = inventory.rackAt(path);
   if (!rack) return [element("h2", "", pathText(path)), quiet("No host in this rack is listed here.")];
   const matching = new Set(matches?.rows.filter(({ place }) => place === path));
