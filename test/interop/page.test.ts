@@ -367,6 +367,16 @@ test("it checks less when idle and never when hidden, and fetches a map only onc
   expect([timesAsked("/v1/map"), timesAsked("/v1/placement")]).toEqual([1, 0]);
 });
 
+test("a service that takes requests and never answers is noticed", async () => {
+  const { page, shows, passes } = await open(EXAMPLE);
+  await page.fill("#hosts", SPREAD_QUORUM);
+  await shows("#verdicts", /^A majority outlives/);
+  await page.route("**/v1/status", () => {});
+  await page.press("#query", "Enter");
+  await shows("#failure", /not answering.*no answer in time/s);
+  expect(await passes()).toBe(0);
+});
+
 test("100,000 machines are drawn a page at a time, and any can be found", async () => {
   const { page, shows, picture } = await open(sitesOf(100_000, 2500));
   await shows("#summary", /100,000 machines on 2,500 racks/);
