@@ -144,6 +144,22 @@ test("no answer exits 3 and prints no rack", async () => {
   }
 });
 
+test("diff and export exit 3 on a stale map, unless it is allowed", async () => {
+  const failing = await startMapServer(MAP);
+  const stale = await startWorker({ ...failing.settings, TTL_SECONDS: "1" });
+  onTestFinished(() => Promise.all([stale.close(), failing.close()]));
+  const codeOf = async (...args) => (await remote([...args, "--url", stale.url])).code;
+  expect(await codeOf("export")).toBe(0);
+  failing.handle = (_, response) => response.writeHead(500).end();
+  await expect.poll(() => codeOf("export"), { timeout: 20_000 }).toBe(3);
+  const codes = [
+    ["diff", mapFile],
+    ["diff", mapFile, "--allow-stale"],
+    ["export", "--allow-stale"],
+  ].map((args) => codeOf(...args));
+  expect(await Promise.all(codes)).toEqual([3, 0, 0]);
+});
+
 test("a reader that leaves early gets no stack trace", async () => {
   const script = `yes zk1 | head -100000 | "${process.execPath}" "${COMMAND}" resolve --map "${mapFile}" | head -1`;
   expect(await run("sh", ["-c", script])).toMatchObject({ stdout: "zk1\t/dc/r1\n", stderr: "" });
