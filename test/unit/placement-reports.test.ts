@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { HostTable } from "../../src/placement/hosts.ts";
 import { REPORT_KINDS } from "../../src/placement/reports/kinds.ts";
 import { batchesOf, ReportError } from "../../src/placement/reports/report.ts";
+import { SpanCache } from "../../src/placement/reports/span-cache.ts";
 import HADOOP_2 from "../fixtures/fsck/hadoop-2.7.3.txt?raw";
 import OPEN_FILE from "../fixtures/fsck/open-file.txt?raw";
 import TOPICS from "../fixtures/kafka/topics.txt?raw";
@@ -155,6 +156,18 @@ describe("fsck", () => {
       /^line 2: /,
     );
   });
+});
+
+test("a span cache tells apart keys that differ in any one byte, or only in length", () => {
+  const cache = new SpanCache();
+  const keys = Array.from({ length: 30 }, (_, length) => "1".repeat(length + 1)).flatMap((key) => [
+    key,
+    ...Array.from(key, (_, at) => `${key.slice(0, at)}2${key.slice(at + 1)}`),
+  ]);
+  const spanOf = (key) => [new DataView(new TextEncoder().encode(key).buffer), 0, key.length];
+  for (const key of keys) cache.set(...spanOf(key), key);
+  const twice = [...keys, ...keys.toReversed()];
+  expect(twice.map((key) => cache.get(...spanOf(key)))).toEqual(twice);
 });
 
 describe("Kafka", () => {

@@ -1,13 +1,12 @@
-import { ABSENT, ByteIndex, MAX_KEY_BYTES } from "../../topology/byte-index.ts";
 import type { Host, HostTable } from "../hosts.ts";
 import { type FileDetails, parseFileLine, parseReplica, pieceOf } from "./fsck-lines.ts";
 import { NEWLINE } from "./report.ts";
+import { SpanCache } from "./span-cache.ts";
 
 /** The line is not of the usual form. */
 export const GAVE_UP = -1;
 /** The scanner may read this far past the end of a line. */
 export const LOOKAHEAD_BYTES = 32;
-const MAX_REMEMBERED_BYTES = 4 * 1024 * 1024;
 const MAX_DIGITS = 19;
 const decoder = new TextDecoder();
 
@@ -33,7 +32,7 @@ const [SPACE_R, LIVE_R, LIV, IVE] = [two(" r"), eight(" Live_re"), four("](LI"),
 const [DATANODE, INFO_WITH, STORAGE] = [eight("Datanode"), eight("InfoWith"), eight("Storage[")];
 
 /**
- * Reads the usual lines of a report from their bytes, ten times as fast as their grammar can be matched.
+ * Reads the usual lines of a report from their bytes, several times as fast as their grammar can be matched.
  * It is no second grammar: it gives up on anything unusual, and asks fsck-lines.ts what each new location
  * and each new ending of a file's line means. Each method returns where the next line starts, or GAVE_UP.
  */
@@ -139,7 +138,7 @@ export class FsckScanner {
       end = keyEnd = findSpaceOrControl(view, start) - 1;
     }
     let host = this.#hosts.get(view, keyStart, keyEnd);
-    if (!host) {
+    if (host === undefined) {
       const replica = parseReplica(textOf(view, start, end));
       if (!replica || (replica.state ?? "LIVE") !== "LIVE") return GAVE_UP;
       host = this.#table.add(replica.host);
@@ -155,22 +154,6 @@ export class FsckScanner {
     if (file?.path !== "/") return undefined;
     this.#endings.set(view, start, end, file.details);
     return file.details;
-  }
-}
-
-/** Values by the bytes that they were read from, up to a fixed size. */
-class SpanCache<T> {
-  readonly #index = new ByteIndex();
-  readonly #values: T[] = [];
-
-  get(view: DataView, start: number, end: number): T | undefined {
-    const number = this.#index.find(view, start, end);
-    return number === ABSENT ? undefined : this.#values[number];
-  }
-
-  set(view: DataView, start: number, end: number, value: T): void {
-    if (end - start > MAX_KEY_BYTES || this.#index.byteLength > MAX_REMEMBERED_BYTES) return;
-    this.#values[this.#index.add(view, start, end)] = value;
   }
 }
 

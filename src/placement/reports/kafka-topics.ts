@@ -128,7 +128,7 @@ class TopicsReader implements ReportReader {
     const replicas = brokersIn(replicaList);
     if (!this.#options.inSyncOnly) {
       const leaving = new Set(brokersIn(LEAVING.exec(rest)?.[1]));
-      const staying = replicas.filter((id) => !leaving.has(id));
+      const staying = leaving.size === 0 ? replicas : replicas.filter((id) => !leaving.has(id));
       return this.#groupOf(topic, number, staying, staying.length, topic.minIsr);
     }
     // A broker that is down is missing from the list of brokers, and is no cause for alarm if it is not in sync.
@@ -188,7 +188,7 @@ class TopicsReader implements ReportReader {
 }
 
 function brokersIn(list: string | undefined): number[] {
-  return list === undefined ? [] : [...new Set(list.split(",").map(Number))];
+  return list === undefined ? [] : list.split(",").map(Number);
 }
 
 /** A report has no closing line, so one that lacks its last line end must show that nothing else is lacking. */
