@@ -49,7 +49,7 @@ export async function readText(path: string, maxBytes = MAX_TEXT_BYTES): Promise
   }
   const text = new TextDecoder().decode(Buffer.concat(chunks));
   if (text.includes("\0")) throw new CommandError(`${nameOf(path)} is not UTF-8 text`);
-  return text;
+  return text.replace(/\r\n?/g, "\n");
 }
 
 export function nameOf(path: string): string {

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { quote } from "../topology/map-error.ts";
 import { LEVEL_CHOICES, type Level, parseLevel } from "./domains.ts";
 import { type ListedHost, parseHostList } from "./host-list.ts";
@@ -110,19 +110,17 @@ function parseYaml(text: string): { content: unknown; fail: Fail } {
   const [error] = [...document.errors, ...document.warnings];
   if (error)
     failAt(error.pos[0], error.code === "MULTIPLE_DOCS" ? "a second document begins here" : error.message);
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<unknown>();
-      for (const { key } of items) {
-        if (!isScalar(key)) continue;
-        if (seen.has(key.value)) failAt(key.range?.[0], `${quote(String(key.value))} is given twice`);
-        seen.add(key.value);
-      }
-    },
-    Alias(_, alias) {
-      if (!alias.resolve(document))
-        failAt(alias.range?.[0], `there is no anchor named ${quote(alias.source)}`);
-    },
+  const anchors = new Set<string | undefined>();
+  visit(document, (_, node) => {
+    if (isAlias(node) && !anchors.has(node.source))
+      failAt(node.range?.[0], `there is no anchor named ${quote(node.source)}`);
+    if (isNode(node)) anchors.add(node.anchor);
+    const keys = new Set<unknown>();
+    for (const { key } of isMap(node) ? node.items : []) {
+      if (!isScalar(key)) continue;
+      if (keys.has(key.value)) failAt(key.range?.[0], `${quote(String(key.value))} is given twice`);
+      keys.add(key.value);
+    }
   });
 
   /** Names the line of the last key along `path` that the file has. */

@@ -129,7 +129,9 @@ function describe(result: Result): string[] {
   const seen = hosts.domains.length;
   const unknown = hosts.unknown.length > 0 ? `; ${count(hosts.unknown.length, "host")} unknown` : "";
   return [
-    ...faults.map((fault) => `${kind.fullName(fault.parent, fault.name)}: ${describeFault(fault, noun)}`),
+    ...faults.map(
+      (fault) => `${kind.fullName(fault.parent, fault.name)}: ${describeFault(fault, noun, kind)}`,
+    ),
     atFault.groups > faults.length && `and ${atFault.groups - faults.length} more; see --limit`,
     excused > 0 &&
       `${count(excused, kind.groupNoun)} excused, as the cluster has only ${count(clusterRacks, noun)}; if it has more, give --racks`,
@@ -141,12 +143,16 @@ function describe(result: Result): string[] {
   ].filter((line) => line !== false);
 }
 
-function describeFault({ racks, copies, required, lostWith, needed }: GroupFault, noun: string): string {
+function describeFault(
+  { racks, copies, required, lostWith, needed }: GroupFault,
+  noun: string,
+  kind: ReportKind,
+): string {
   return [
     racks.map((rack, index) => `${copies[index]} on ${rack}`).join(", ") || `on no known ${noun}`,
     `${count(required, noun)} required`,
     ...(needed > 1 ? [`needs ${needed} up`] : []),
-    ...(lostWith.length > 0 ? [`lost with ${lostWith.join(" or ")}`] : []),
+    ...(lostWith.length > 0 ? [`${kind.lossWords} ${lostWith.join(" or ")}`] : []),
   ].join("; ");
 }
 

@@ -48,6 +48,7 @@ export const fsck: ReportKind = {
   groupNoun: "block",
   parentNoun: "file",
   fullName: (path, block) => `${path} ${block}`,
+  lossWords: "lost with",
   doubtAdvice:
     "some replicas are not live, and the report does not say which; add -replicaDetails -maintenance to fsck",
 };
@@ -157,7 +158,7 @@ class FsckReader implements ReportReader {
       throw new ReportError(
         this.#file !== undefined || this.#blocksCounted !== undefined
           ? "the report is cut off: it lacks fsck's closing lines"
-          : `this is not a report as fsck writes it, in UTF-8 and with nothing before its lines; ${HOW} (for Kafka, give the brokers too)`,
+          : `this is not a report as fsck writes it, in UTF-8, with LF or CRLF line ends and nothing before its lines; ${HOW} (for Kafka, give the brokers too)`,
       );
     }
     if (this.#blocksRead !== this.#blocksCounted) {

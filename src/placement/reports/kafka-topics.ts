@@ -35,6 +35,7 @@ export const kafkaTopics: ReportKind = {
   groupNoun: "partition",
   parentNoun: "topic",
   fullName: (topic, partition) => `${topic}-${partition}`,
+  lossWords: "writes stop without",
   doubtAdvice: "a plan does not give min.insync.replicas; give it as --min-isr, or as min-isr in the rules",
 };
 

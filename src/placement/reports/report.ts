@@ -50,6 +50,8 @@ export interface ReportKind {
   readonly parentNoun: string;
   /** A group's name, as the system's own tools take it. */
   fullName(parent: string, name: string): string;
+  /** Goes before the racks whose loss would stop a group. */
+  readonly lossWords: string;
   /** Why a verdict can be in doubt, and how to settle it. */
   readonly doubtAdvice: string;
 }
