@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -75,22 +76,18 @@ public class RackmapMapping extends AbstractDNSToSwitchMapping {
 
   private List<String> resolveMany(List<String> names) {
     long now = System.nanoTime();
-    List<CachedHost> hosts = new ArrayList<>(names.size());
-    Set<CachedHost> due = new LinkedHashSet<>();
+    List<String> racks = new ArrayList<>(names.size());
+    Map<Integer, CachedHost> dueByIndex = new LinkedHashMap<>();
     for (String name : names) {
       CachedHost host = cache.use(name);
-      hosts.add(host);
-      if (needsService(host, now)) due.add(host);
+      if (needsService(host, now)) dueByIndex.put(racks.size(), host);
+      racks.add(host.rack());
     }
-    Map<CachedHost, Answer> answers = due.isEmpty() ? Collections.emptyMap() : ask(due);
-
-    List<String> racks = new ArrayList<>(names.size());
-    for (CachedHost host : hosts) {
-      String rack = !due.isEmpty() && due.contains(host) ? rackFrom(answers, host) : host.rack();
-      if (rack == null) return null;
-      racks.add(rack);
+    if (!dueByIndex.isEmpty()) {
+      Map<CachedHost, Answer> answers = ask(new LinkedHashSet<>(dueByIndex.values()));
+      dueByIndex.forEach((index, host) -> racks.set(index, rackFrom(answers, host)));
     }
-    return racks;
+    return racks.contains(null) ? null : racks;
   }
 
   /** A failed address is left to the next refresh, or each block that a failed client reads would cost a request. */
