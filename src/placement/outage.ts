@@ -12,7 +12,7 @@ export class Outage {
   readonly #names: readonly string[];
   readonly #domainKeys: ReadonlySet<string>;
   readonly #hosts: readonly DownHost[];
-  readonly #machines: ReadonlySet<string>;
+  readonly #machines: MachineSet;
   readonly #isRackDown = new Map<string, boolean>();
   /** Members that are up, in groups so tight that one of the down hosts more could stop them. */
   readonly #critical = new Set<Host>();
@@ -28,7 +28,7 @@ export class Outage {
     this.#hosts = Outage.hostNames(names)
       .map((name) => ({ name, ...locationOf(name) }))
       .filter(({ rack }) => rack !== null);
-    this.#machines = new Set(this.#hosts.map(machineInRack));
+    this.#machines = new MachineSet(this.#hosts);
   }
 
   covers(location: Location): boolean {
@@ -37,7 +37,7 @@ export class Outage {
     const isRackDown =
       this.#isRackDown.get(rack) ?? enclosingKeys(rack).some((key) => this.#domainKeys.has(key));
     this.#isRackDown.set(rack, isRackDown);
-    return isRackDown || (this.#machines.size > 0 && this.#machines.has(machineInRack(location)));
+    return isRackDown || (this.#hosts.length > 0 && this.#machines.has(location));
   }
 
   /** Call it with each group that is judged, before `problemWith`. */
@@ -71,8 +71,8 @@ export class Outage {
    * and 10.0.0.1 in one rack, say. Where that member is critical, taking it to be up could be a false pass.
    */
   #whyAmbiguous(members: readonly Location[]): string | undefined {
-    const memberMachines = new Set(members.map(machineInRack));
-    const outsiders = this.#hosts.filter((host) => !memberMachines.has(machineInRack(host)));
+    const memberMachines = new MachineSet(members);
+    const outsiders = this.#hosts.filter((host) => !memberMachines.has(host));
     const outsiderByRack = new Map(outsiders.map((host) => [host.rack, host]));
     const spellingsGiven = new Set(this.#hosts.map(spellingInRack));
     for (const { name, location } of this.#critical) {
@@ -89,8 +89,29 @@ function notDomainsOf(racks: readonly string[], names: readonly string[]): strin
   return names.filter((name) => !keys.has(namedDomainKey(name)));
 }
 
-/** Within one rack, dn1 and dn1.example.com are taken to be one machine, even if the map does not pair them. */
-function machineInRack({ rack, machine }: Location): string {
+/** Within one rack, dn1 is taken to be dn1.example.com, even if the map does not pair them. */
+class MachineSet {
+  readonly #machines = new Set<string>();
+  readonly #shortNames = new Set<string>();
+
+  constructor(locations: readonly Location[]) {
+    for (const location of locations) {
+      this.#machines.add(`${location.rack} ${location.machine}`);
+      this.#shortNames.add(shortNameInRack(location));
+    }
+  }
+
+  has(location: Location): boolean {
+    const whole = `${location.rack} ${location.machine}`;
+    return (
+      this.#machines.has(whole) ||
+      this.#shortNames.has(whole) ||
+      this.#machines.has(shortNameInRack(location))
+    );
+  }
+}
+
+function shortNameInRack({ rack, machine }: Location): string {
   return `${rack} ${isAddress(machine) ? machine : machine.split(".", 1)[0]}`;
 }
 

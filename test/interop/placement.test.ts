@@ -99,6 +99,22 @@ describe("a MiniDFSCluster's own reports", () => {
     );
   });
 
+  test("audit says when a report leaves out open files", async () => {
+    const warningsOf = async (kind) =>
+      (
+        await rackmap([
+          "audit",
+          path("three-racks", `fsck-${kind}.txt`),
+          "--map",
+          path("three-racks", "namenode.map"),
+        ])
+      ).stderr;
+    expect([await warningsOf("locations"), await warningsOf("openforwrite")]).toEqual([
+      expect.stringContaining("add -openforwrite"),
+      "",
+    ]);
+  });
+
   test("a report without locations is an input error", async () => {
     expect(
       (await audit(path("three-racks", "fsck-no-locations.txt"), path("three-racks", "namenode.map"))).code,

@@ -197,3 +197,15 @@ describe("a host list's verdict", () => {
     expect(down("/x/r")).toMatchObject({ works: true, down: [] });
   });
 });
+
+test("a host that is down by its short name is down by its full one, and no other full name is", () => {
+  const inOneRack = (machine) => ({ rack: "/r1", machine });
+  const covered = (down) =>
+    ["dn1", "dn1.a.example", "dn1.b.example"].map((name) =>
+      new Outage([down], inOneRack).covers(inOneRack(name)),
+    );
+  expect([covered("dn1"), covered("dn1.a.example")]).toEqual([
+    [true, true, true],
+    [true, true, false],
+  ]);
+});

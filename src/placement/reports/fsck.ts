@@ -135,7 +135,7 @@ class FsckReader implements ReportReader {
 
   get caveat(): string | undefined {
     if (this.#openBlocksLeftOut === 0) return undefined;
-    return `the report leaves out ${this.#openBlocksLeftOut} blocks of open files; add -openforwrite to fsck`;
+    return `the blocks of open files (${this.#openBlocksLeftOut}) were not checked; add -openforwrite to fsck`;
   }
 
   read(text: Uint8Array): ReportedGroup[] {

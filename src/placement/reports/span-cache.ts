@@ -1,18 +1,20 @@
 import { ABSENT, ByteIndex, MAX_KEY_BYTES } from "../../topology/byte-index.ts";
 
-const MAX_REMEMBERED_BYTES = 4 * 1024 * 1024;
+const MAX_REMEMBERED_BYTES = 1024 * 1024;
 /** Six overlapping words cover a key of 8 to 24 bytes, such as an IPv4 address with its port. */
 const [MIN_SHORT_BYTES, MAX_SHORT_BYTES] = [8, 24];
 /** A slot holds those words, the key's length and its number. */
 const SLOT_WORDS = 8;
-const SLOT_BITS = 15;
+/** A key takes over the slot of any other with the same hash, so most slots are kept empty. */
+const SLOTS_PER_KEY = 8;
 
 /** Values by the bytes that they were read from, up to a fixed size. */
 export class SpanCache<T> {
   readonly #index = new ByteIndex();
   readonly #values: T[] = [];
   /** The short keys last seen. Finding one takes no loop, whose varying length a processor would mispredict. */
-  readonly #slots = new Int32Array(SLOT_WORDS << SLOT_BITS);
+  #slots = new Int32Array(2 * SLOT_WORDS);
+  #slotBits = 1;
 
   get(view: DataView, start: number, end: number): T | undefined {
     const length = end - start;
@@ -24,6 +26,8 @@ export class SpanCache<T> {
   set(view: DataView, start: number, end: number, value: T): void {
     if (end - start > MAX_KEY_BYTES || this.#index.byteLength > MAX_REMEMBERED_BYTES) return;
     this.#values[this.#index.add(view, start, end)] = value;
+    if (this.#values.length * SLOTS_PER_KEY > 1 << this.#slotBits)
+      this.#slots = new Int32Array(SLOT_WORDS << ++this.#slotBits);
   }
 
   #findShort(view: DataView, start: number, end: number): number {
@@ -40,7 +44,7 @@ export class SpanCache<T> {
       Math.imul(b, 0x85ebca6b) +
       Math.imul(d, 0xc2b2ae35) +
       Math.imul(e, 0x27d4eb2f);
-    const at = (hash >>> (32 - SLOT_BITS)) * SLOT_WORDS;
+    const at = (hash >>> (32 - this.#slotBits)) * SLOT_WORDS;
     const isHit =
       slots[at] === a &&
       slots[at + 1] === b &&
