@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -22,6 +22,11 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+      # slurmctld listens on the address of the machine's name, and the test starts it only on loopback.
+      - run: sudo sed -i "1i 127.0.0.1 $(hostname)" /etc/hosts
       - run: .ci/run
 
   release:
