@@ -3,10 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { bundle } from "./bundle.ts";
+import { checks } from "./checks.ts";
 import { cold } from "./cold.ts";
 import { commands } from "./commands.ts";
 import { firstLookup } from "./first-lookup.ts";
+import { formats } from "./formats.ts";
 import { netbox } from "./netbox.ts";
+import { operating } from "./operating.ts";
+import { page } from "./page.ts";
+import { plugin } from "./plugin.ts";
+import { publishing } from "./publishing.ts";
 import { scaling } from "./scaling.ts";
 import { spellings, warm } from "./warm.ts";
 import { writable } from "./writable.ts";
@@ -19,6 +25,12 @@ const PARTS: Record<string, (folder: string) => Promise<void>> = {
   writable,
   bundle,
   commands,
+  checks,
+  publishing,
+  plugin,
+  page,
+  operating,
+  formats,
   scaling,
   netbox,
 };
