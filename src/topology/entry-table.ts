@@ -29,6 +29,8 @@ const keyView = new DataView(keyBytes.buffer);
 /**
  * The storage behind a map. Each key has a slot, a number that it keeps for the life of the table.
  * Slots never leave this folder: others use RackMap and DatedMap.
+ *
+ * @package
  */
 export class EntryTable {
   #keys = new ByteIndex();
