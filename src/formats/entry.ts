@@ -9,9 +9,21 @@ import { isSubnet, subnetKey } from "../topology/subnets.ts";
 /** The first address of a /31, /32, /127 or /128 is a host's; that of a wider subnet never is. */
 const POINT_TO_POINT = /^[\d.]+\/3[12]$|\/12[78]$/;
 const LOG_LINE = /^\s*\[?\d{2,4}[-/:]\d\d[-/:]\d\d|\b(?:WARN|WARNING|INFO|ERROR|DEBUG|SLF4J)\b/;
+/** What people, databases and scripts write where they have no value. */
+const PLACEHOLDER =
+  /^(?:[-–—?]*|#?n\/a|[<(]?(?:none|null|blank)[>)]?|nan|undefined|\\N|noobject|tbd|unknown|unassigned|\/?default-rack)$/i;
+/** Jinja's, Ansible's and the shell's. */
+const TEMPLATE_VARIABLE = /\{\{|\$\{/;
+
+export function isPlaceholder(text: string): boolean {
+  return PLACEHOLDER.test(text);
+}
 
 /** What a rack written as a path says of its host. */
 export function placeOf(text: string): Place {
+  if (TEMPLATE_VARIABLE.test(text))
+    return { fault: `the rack ${quote(text)} is a template that was never filled` };
+  if (text.trim() !== "" && isPlaceholder(text.trim())) return null;
   const rack = rackPath(text);
   if (rack === undefined) return { fault: whyNoRack(text.trim()) };
   return meansNoRack(rack) ? null : rack;

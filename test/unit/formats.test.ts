@@ -547,3 +547,42 @@ describe("buildMap", () => {
     [[[[], "/r1"]]],
   ])("refuses %j", (entries) => expect(() => buildMap(entries)).toThrow(MapError));
 });
+
+describe("what stands in for a rack", () => {
+  test.each(["-", "?", "None", "null", "TBD", "<none>", "(blank)", "NaN", "\\N", "undefined"])(
+    "%s is no rack in any format",
+    async (word) => {
+      const json = JSON.stringify(word);
+      for (const text of [
+        `dn1 /r1\ndn2 ${word}`,
+        `host,rack\ndn1,r1\ndn2,${word}`,
+        `[network_topology]\ndn1=/r1\ndn2=${word}`,
+        `{"dn1": "/r1", "dn2": ${json}}`,
+        `{"_meta": {"hostvars": {"dn1": {"rack": "r1"}, "dn2": {"rack": ${json}}}}}`,
+      ]) {
+        expect(await answers(text), text).toEqual({ dn1: "/r1", dn2: null });
+      }
+    },
+  );
+
+  test("a leading slash makes the word a rack", async () => {
+    expect(await answers("dn1 /none")).toEqual({ dn1: "/none" });
+  });
+
+  test("Hadoop's default rack is none, even under a site", async () => {
+    expect(await answers("host,site,rack\ndn1,a,r1\ndn2,a,/default-rack")).toEqual({
+      dn1: "/a/r1",
+      dn2: null,
+    });
+  });
+
+  test("a node that nodetool has no rack for is unknown", async () => {
+    const text =
+      "Datacenter: UNKNOWN_DC\n--  Address  Load  Host ID  Rack\nDN  10.0.0.1  ?  null  UNKNOWN_RACK";
+    expect(await answers(text)).toEqual({ "10.0.0.1": null });
+  });
+
+  test.each(["{{rack}}", "/dc1/$\u007bRACK}"])("the unfilled template %s fails its host", async (rack) => {
+    expect(await answers(`dn1 /r1\ndn2 ${rack}`)).toEqual({ dn1: "/r1", dn2: failed(2, "template") });
+  });
+});

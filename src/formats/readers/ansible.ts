@@ -2,7 +2,7 @@ import type { JSONPath } from "jsonc-parser";
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
 import { type Fault, isFault, type Place } from "../../topology/place.ts";
-import { placeOf } from "../entry.ts";
+import { isPlaceholder, placeOf } from "../entry.ts";
 import { forEachItem, jsonSource, startsAsJson } from "../json-text.ts";
 import { RackTemplate } from "../rack-template.ts";
 import type { Reader } from "../reader.ts";
@@ -106,7 +106,7 @@ function textOf(variable: unknown): string | Fault {
     return { fault: "a variable of its rack is neither text nor a number" };
   }
   const text = values.join(",");
-  return /\{[{%]/.test(text)
-    ? { fault: `${quote(text)} is a template, which ansible-inventory leaves unfilled` }
-    : text;
+  if (/\{[{%]/.test(text))
+    return { fault: `${quote(text)} is a template, which ansible-inventory leaves unfilled` };
+  return isPlaceholder(text) ? "" : text;
 }

@@ -10,6 +10,8 @@ const HEADER = /^--\s+address\s.*\shost id\s+(token\s+)?rack(\s+\S.*)?$/i;
 const NODE = /^[UDX?][NLJMS]\s+(\S+)/i;
 /** A node that has never been reached has no id. */
 const HOST_ID = /\s(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|null)\s+(.*)$/i;
+/** What a snitch prints for a node whose rack it has not learned. */
+const UNKNOWN_RACK = "UNKNOWN_RACK";
 
 /** The nodes of one data centre. */
 interface Table {
@@ -55,7 +57,7 @@ export const reader: Reader = {
         const words = (HOST_ID.exec(line)?.[1] ?? "").split(/\s+/).slice(table.hasToken ? 1 : 0);
         const rack = table.endsWithRack ? words.join(" ") : words[0];
         const place = rack ? placeOfLabels(table.dc, rack) : { fault: "the host id or the rack is missing" };
-        builder.addWritten(host, place, number);
+        builder.addWritten(host, rack === UNKNOWN_RACK ? null : place, number);
       } else if (HOST_ID.test(line)) {
         builder.problems.error(`${quote(line)} is a damaged line of a node`, number);
       }

@@ -5,7 +5,7 @@ import type { MapBuilder } from "../../topology/map-builder.ts";
 import { quote } from "../../topology/map-error.ts";
 import { isLikeAnAddress } from "../../topology/mistyped.ts";
 import type { Place } from "../../topology/place.ts";
-import { isMeantAsSubnet, placeOf } from "../entry.ts";
+import { isMeantAsSubnet, isPlaceholder, placeOf } from "../entry.ts";
 import type { Columns } from "./columns.ts";
 
 const MAX_REMEMBERED_PLACES = 8192;
@@ -13,8 +13,8 @@ const MAX_REMEMBERED_LENGTH = 256;
 const DASHES = /^[-–—]*$/;
 /** With Nautobot's marks for an empty cell. */
 const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL)$/;
-/** The last is Nautobot's "NoObject" stored as an address. */
-const NO_VALUE = /^(?:[-–—?]*|#?n\/a|none|null|noobject|tbd|unknown|unassigned|::4e6f:4f62:6a65:6374)$/i;
+/** The bytes of "NoObject", which Nautobot exports for a missing address. */
+const NO_OBJECT_ADDRESS = "::4e6f:4f62:6a65:6374";
 const TOTAL = /^(?:grand |sub)?total:?$/i;
 const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
 /** Names are free text, and a patch panel may be called "1.1/24". */
@@ -53,7 +53,7 @@ export function addRow(
   for (const column of columns.names) {
     const name = tidy(cells[column]);
     // Two addresses that are both named "TBD" are not one machine.
-    if ((addresses.length > 0 ? NO_VALUE : EXPORTED_AS_EMPTY).test(name)) continue;
+    if (addresses.length > 0 ? isPlaceholder(name) : EXPORTED_AS_EMPTY.test(name)) continue;
     // A spreadsheet's apostrophe keeps a name from being read as a formula.
     hosts.push(name.startsWith("'") ? name.slice(1) : name);
   }
@@ -85,7 +85,7 @@ function addressesOf(cells: readonly string[], columns: readonly number[]): stri
   const addresses: string[] = [];
   for (const column of columns) {
     const cell = tidy(cells[column]);
-    if (NO_VALUE.test(cell)) continue;
+    if (isPlaceholder(cell) || cell === NO_OBJECT_ADDRESS) continue;
     for (const address of addressesIn(cell)) addresses.push(address);
   }
   return addresses;
@@ -135,7 +135,7 @@ function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
   const broken = written.find((value) => value.includes("\n") || SPREADSHEET_ERROR.test(value));
   if (broken !== undefined) return { place: { fault: `${quote(broken)} is no part of a rack` } };
   if (columns.mayHoldPaths && written[0]?.startsWith("/")) return { place: placeOf(written[0]) };
-  const values = written.map((value) => (NO_VALUE.test(value) ? "" : value));
+  const values = written.map((value) => (isPlaceholder(value) ? "" : value));
   if (nested) {
     // The topmost location goes first however deep the row's own is, so that it is always the site.
     const chain = values.slice(nested.start, nested.end).sort((a, b) => Number(a === "") - Number(b === ""));
