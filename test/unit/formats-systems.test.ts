@@ -183,3 +183,8 @@ describe("kafka-broker-api-versions", () => {
     expect(() => kafkaBrokers(first + second.replace("(id", "id"))).toThrow(/^line \d/);
   });
 });
+
+test("an Ansible variable may be spelled differently from host to host", async () => {
+  const hostvars = { a: { rack_name: "r1" }, b: { RackName: "r2" } };
+  expect(await answers(JSON.stringify({ _meta: { hostvars } }))).toEqual({ a: "/r1", b: "/r2" });
+});

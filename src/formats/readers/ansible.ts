@@ -24,8 +24,9 @@ export const reader: Reader = {
     const template = settings.template ?? RackTemplate.joining(await defaultFields(source));
     const unseen = new Set(template.fields);
     const mayHoldPaths = !settings.template && template.fields.length === 1;
+    const lookUp = settings.template ? variableOf : variableInAnySpelling;
     const placeOfHost = (variables: unknown): Place => {
-      const values = template.fields.map((field) => textOf(variableOf(variables, field)));
+      const values = template.fields.map((field) => textOf(lookUp(variables, field)));
       for (const [index, field] of template.fields.entries()) if (values[index] !== "") unseen.delete(field);
       const fault = values.find(isFault);
       const [first = ""] = values as string[];
@@ -36,7 +37,7 @@ export const reader: Reader = {
 
     await forEachItem(source, isHostOrGroupVariables, (variables, line, [group, , host]) => {
       if (group !== "_meta") {
-        const field = template.fields.find((name) => variableOf(variables, name) !== undefined);
+        const field = template.fields.find((name) => lookUp(variables, name) !== undefined);
         if (field === undefined) return;
         const advice = "run ansible-inventory --list without --export, which gives each host its own";
         throw new MapError(`line ${line}: ${quote(field)} is a variable of a group; ${advice}`);
@@ -97,6 +98,12 @@ function variableOf(variables: unknown, field: string): unknown {
   const member = (value: unknown, name: string): unknown =>
     Object.hasOwn(Object(value), name) ? Object(value)[name] : undefined;
   return member(variables, field) ?? field.split(".").reduce(member, variables);
+}
+
+/** One inventory may have "rack" on some hosts and "Rack" on others. */
+function variableInAnySpelling(variables: unknown, field: string): unknown {
+  const isField = ([name]: [string, unknown]): boolean => headingKey(name) === headingKey(field);
+  return variableOf(variables, field) ?? Object.entries(Object(variables)).find(isField)?.[1];
 }
 
 function textOf(variable: unknown): string | Fault {
