@@ -15,6 +15,7 @@ describe("Slurm's topology.conf", () => {
     ],
     ["SwitchName=s0 Nodes=a\nSwitchName=y Switches=s0\nSwitchName=x Switches=s0", { a: "/x/s0" }],
     ["SwitchName=s0 Level=0 Nodes=a\nSwitchName=top Level=1 Nodes=a Switches=s0", { a: "/top/s0" }],
+    ["$ scontrol show topology\nSwitchName=s0 Level=0 Nodes=a\nSwitchName=top Level=1 Nodes=a", { a: "/s0" }],
     ["SwitchName=s0 Nodes=a,b\nSwitchName=s1 Nodes=b", { a: "/s0", b: failed(2) }],
   ])("reads %j", async (text, expected) => {
     expect(await answers(text)).toEqual(expected);

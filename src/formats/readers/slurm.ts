@@ -7,12 +7,14 @@ import { HostLists, MAX_NAME_LENGTH, pathOfSwitch } from "../slurm-names.ts";
 
 /** `Level` is in the output of `scontrol show topology`, which has the same form. */
 const PARAMETER = /^(switchname|switches|nodes|linkspeed|level)=(.*)$/i;
+const COPIED_COMMAND = /^[^=]*\bscontrol show topo\w*$/;
 const MAX_SWITCHES = 50_000;
 const MAX_CONTINUED_LENGTH = 1024 * 1024;
 
 interface Switch {
   readonly name: string;
   readonly line: number;
+  /** Only a leaf switch has these. */
   readonly nodes?: string;
   readonly switches?: string;
   parent?: Switch;
@@ -30,7 +32,7 @@ export const reader: Reader = {
       const start = continued.line || number;
       if (line.length > MAX_CONTINUED_LENGTH) throw new MapError(`line ${start} never ends`);
       continued = line.endsWith("\\") ? { text: line.slice(0, -1), line: start } : { text: "", line: 0 };
-      if (continued.line > 0 || line.trim() === "") return;
+      if (continued.line > 0 || line.trim() === "" || COPIED_COMMAND.test(line)) return;
       const found = switchOf(line.trim(), start);
       const earlier = switches.get(found.name);
       if (earlier)
@@ -45,8 +47,7 @@ export const reader: Reader = {
     const lists = new HostLists();
     for (const leaf of switches.values()) {
       const place = placeOfSwitch(leaf);
-      // scontrol gives each higher switch the nodes of all below it.
-      if (leaf.nodes === undefined || leaf.switches !== undefined) continue;
+      if (leaf.nodes === undefined) continue;
       for (const node of lists.expand(leaf.nodes, leaf.line)) builder.addWritten(node, place, leaf.line);
     }
   },
@@ -79,7 +80,9 @@ function switchOf(text: string, line: number): Switch {
   if (!name || !(values.has("nodes") || switches)) {
     throw new MapError(`line ${line}: a switch needs SwitchName, and Nodes or Switches`);
   }
-  return { name, line, nodes: nodes === "(null)" ? undefined : nodes, switches };
+  // scontrol gives each higher switch the nodes of all below it.
+  const isLeaf = switches === undefined && (values.get("level") ?? "0") === "0";
+  return { name, line, nodes: isLeaf && nodes !== "(null)" ? nodes : undefined, switches };
 }
 
 /** In a fat tree a switch has several parents. The first by name stands for them all, whatever the lines' order. */
