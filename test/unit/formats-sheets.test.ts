@@ -172,3 +172,31 @@ describe("a row for each interface", () => {
       "10.9.0.1": failed("\\d"),
     }));
 });
+
+describe("a sheet that could give a wrong rack", () => {
+  test.each([
+    ["Host,Rack,Site\ndn1,r1,a\nHostname,Site,Rack\ndn2,b,r2", "line 3: this is a second header"],
+    ["Host,Rack\ndn1,r1\nServer,Site\ndn2,b", "line 3: this is a second header"],
+    ["Subnet,Rack\n10.0.0.0/16,r1\n10.0.1.0,r2", 'line 3: the subnet "10.0.1.0" needs its length'],
+    ["Network,Netmask,Rack\n10.0.1.128,255.255.255.128,r2", "line 2: the subnet"],
+    ["#host,rack\ndn1,/r1\ndn2,/r2", "it has no header"],
+  ])("%j is refused", async (text, cause) => {
+    await expect(read(text)).rejects.toThrow(cause);
+  });
+
+  test.each([
+    ["Host,Model,Rack,Notes\ndn1,big, old,r1,\ndn2,new,r1,", { dn1: failed(2, "5 cells"), dn2: "/r1" }],
+    ["Host,Model,Rack,Notes\ndn1,big,r1,old,\ndn2,new,r1,,", { dn1: "/r1", dn2: "/r1" }],
+    ["Host,Model,Rack\ndn1,big,r1,\ndn2,new,r1", { dn1: "/r1", dn2: "/r1" }],
+    ["Host,Role,Rack\nserver,Server,r1", { server: "/r1" }],
+    ["Host,Rack (U),Cabinet\ndn1,17,r1", { dn1: "/r1" }],
+    ["Host,Rack,Rack (U)\ndn1,r1,17", { dn1: "/r1" }],
+    ["Host,Site,Data Hall,Rack\ndn1,a,h1,r1\ndn2,a,h2,r1", { dn1: "/a/h1/r1", dn2: "/a/h2/r1" }],
+    [
+      "IP 1,Data IP,Gateway IP,rack_code\n10.0.0.1,10.0.0.2,10.0.0.9,r1",
+      { "10.0.0.1": "/r1", "10.0.0.2": "/r1" },
+    ],
+  ])("%j is read", async (text, expected) => {
+    expect(await answers(text)).toEqual(expected);
+  });
+});

@@ -5,6 +5,7 @@ import type { ColumnUse, Reader, ReaderSettings } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
 import { addRow, isFiller, placeFinder, type RowPlace, tidy } from "../sheet/cells.ts";
 import { type Columns, columnsOf, examineHeader, useOf } from "../sheet/columns.ts";
+import { isKnownHeading } from "../sheet/headings.ts";
 import { forEachRow } from "../sheet/rows.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -34,7 +35,7 @@ export const reader: Reader = {
     let body: Body | undefined;
     await forEachRow(text, header, (cells, line) => {
       if (body) body.read(cells, line);
-      else body = new Body(cells, line, builder, settings);
+      else body = new Body(cells, line, padsRows(text.head, header), builder, settings);
     });
     return { columns: (body as Body).finish() };
   },
@@ -51,12 +52,18 @@ class Body {
   #hasRow = false;
   #hasRack = false;
 
-  constructor(header: readonly string[], line: number, builder: MapBuilder, settings: ReaderSettings) {
+  constructor(
+    header: readonly string[],
+    line: number,
+    isPadded: boolean,
+    builder: MapBuilder,
+    settings: ReaderSettings,
+  ) {
     const columns = columnsOf(header.map(tidy), line, settings);
     this.#builder = builder;
     this.#settings = settings;
     this.#columns = columns;
-    this.#placeOf = placeFinder(columns);
+    this.#placeOf = placeFinder(columns, isPadded);
     this.#headings = new Set(columns.headings.filter(Boolean).map((heading) => heading.toLowerCase()));
     if (columns.doubtful) {
       builder.problems.warn(
@@ -91,7 +98,12 @@ class Body {
   #isHeaderAgain(cells: readonly string[], line: number): boolean {
     const { names, addresses, subnets, headings } = this.#columns;
     const host = tidy(cells[names[0] ?? addresses[0] ?? subnets[0] ?? 0]);
-    if (!this.#headings.has(host.toLowerCase()) || !isHeader(cells, this.#settings)) return false;
+    // Most hosts have a digit, which spares their rows the slower tests.
+    const mayBeHeading = this.#headings.has(host.toLowerCase()) || (!/\d/.test(host) && isKnownHeading(host));
+    if (!mayBeHeading) return false;
+    const filled = cells.map(tidy).filter(Boolean);
+    if (!isHeader(cells, this.#settings) && !(filled.length > 1 && filled.every(isKnownHeading)))
+      return false;
     if (cells.every((cell, at) => tidy(cell).toLowerCase() === (headings[at] ?? "").toLowerCase()))
       return true;
     throw new MapError(`line ${line}: this is a second header, and its columns are not those of the first`);
@@ -113,6 +125,13 @@ function findHeader(head: readonly Line[], settings: ReaderSettings): Heading | 
   return undefined;
 }
 
+/** Whether every row has more cells than the header, as when a script ends each cell with the delimiter. */
+function padsRows(head: readonly Line[], { delimiter, firstLine, cells }: Heading): boolean {
+  return head.every(
+    ({ text, number }) => number <= firstLine || text.split(delimiter).length !== cells.length,
+  );
+}
+
 function isHeader(cells: readonly string[], settings: ReaderSettings): boolean {
   const { hasHost, hasRack } = examineHeader(cells, settings);
   return hasHost && hasRack;
@@ -127,6 +146,10 @@ function whatIsMissing(head: readonly Line[], settings: ReaderSettings): string 
     const alike = lines.filter((line) => line.delimiter === delimiter && line.cells.length === cells.length);
     return alike.length > Math.max(1, Math.min(head.length, SAMPLE_SIZE) / 2);
   };
+  const [first] = lines;
+  if (first?.cells.some((cell) => /^\/[\w/.-]+$/.test(tidy(cell))) && first.firstLine === head[0]?.number) {
+    return `as a sheet, it has no header; put headings such as "Host,Rack" above line ${first.firstLine}, with no #`;
+  }
   const possible = lines.filter(({ cells }) => cells.every((cell) => LIKE_A_HEADING.test(cell.trim())));
   const header = possible.find(isHalfKnown) ?? possible.slice(0, 1).find(isLikeMostRows);
   if (!header) return undefined;

@@ -2,7 +2,7 @@
 import { detached } from "../../topology/detached.ts";
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import type { MapBuilder } from "../../topology/map-builder.ts";
-import { quote } from "../../topology/map-error.ts";
+import { MapError, quote } from "../../topology/map-error.ts";
 import { isLikeAnAddress } from "../../topology/mistyped.ts";
 import type { Place } from "../../topology/place.ts";
 import { isMeantAsSubnet, isPlaceholder, placeOf } from "../entry.ts";
@@ -65,7 +65,12 @@ export function addRow(
   // Beside a host, a subnet only says where that host's address is from.
   const subnets = hosts.length === 0 ? addressesOf(cells, columns.subnets) : hosts;
   if (hosts.length === 0 ? subnets.some(isLikeAnAddress) : hosts.every(isSubnet)) {
-    for (const subnet of subnets) builder.addWritten(subnet, place, line);
+    for (const subnet of subnets) {
+      if (!subnet.includes("/") && interfaceKey(subnet) !== undefined) {
+        throw new MapError(`line ${line}: the subnet ${quote(subnet)} needs its length, as in 10.1.2.0/24`);
+      }
+      builder.addWritten(subnet, place, line);
+    }
     return;
   }
 
@@ -110,10 +115,13 @@ export interface RowPlace {
 }
 
 /** `placeOfRow` for one sheet. Rows share few racks, so it remembers its answers. */
-export function placeFinder(columns: Columns): (cells: readonly string[]) => RowPlace {
+export function placeFinder(columns: Columns, isPadded: boolean): (cells: readonly string[]) => RowPlace {
   const known = new Map<string, RowPlace>();
   return (cells) => {
-    if (cells.length !== columns.headings.length) return placeOfRow(cells, columns);
+    const { length } = columns.headings;
+    if (cells.length !== length && isMisaligned(cells, columns, isPadded)) {
+      return { place: { fault: `the row has ${cells.length} cells and the header has ${length}` } };
+    }
     let key = "";
     for (const column of columns.fields) key += `${cells[column]}\0`;
     let found = known.get(key);
@@ -125,12 +133,17 @@ export function placeFinder(columns: Columns): (cells: readonly string[]) => Row
   };
 }
 
+/** For a row that is not as wide as the header: whether its rack's cells may be missing, or in other columns. */
+function isMisaligned(cells: readonly string[], { headings, fields }: Columns, isPadded: boolean): boolean {
+  const last = Math.max(...fields);
+  if (cells.length < headings.length) return last >= cells.length;
+  // A stray delimiter in an earlier cell would have pushed the rack into the next column.
+  const mustBeEmptyFrom = isPadded ? headings.length : last + 1;
+  return cells.slice(mustBeEmptyFrom).some((cell) => tidy(cell));
+}
+
 function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
-  const { headings, fields, nested } = columns;
-  const isTooLong = cells.length > headings.length && cells.slice(headings.length).some((cell) => tidy(cell));
-  if (isTooLong || fields.some((column) => column >= cells.length)) {
-    return { place: { fault: `the row has ${cells.length} cells and the header has ${headings.length}` } };
-  }
+  const { fields, nested } = columns;
   const written = fields.map((column) => tidy(cells[column]));
   const broken = written.find((value) => value.includes("\n") || SPREADSHEET_ERROR.test(value));
   if (broken !== undefined) return { place: { fault: `${quote(broken)} is no part of a rack` } };

@@ -6,6 +6,7 @@ import {
   englishKeys,
   HOST,
   headingKey,
+  isHostHeading,
   LOCATION_ANCESTOR,
   levelsAmong,
   OTHER_HOST,
@@ -16,9 +17,9 @@ import {
 /** Each is looked at in every row, so a header of thousands would make short rows slow. */
 const MAX_HOST_COLUMNS = 64;
 /** These may tell racks apart too, but "Row" is as often a running number, which would give each host a rack. */
-const DOUBTFUL = /^(?:row|aisle|pod|cage)$/;
+const DOUBTFUL = /^(?:row|aisle|pod|cage|suite)$/;
 /** Where no column tells racks of one name apart, one of these probably should. */
-const LIKE_A_SITE = /^(?:site|datacent|datahall|location|building|room)/;
+const LIKE_A_SITE = /^(?:site|datacent|datahall|location|building|room|facility|campus|city$|az$)/;
 
 /** What a sheet's columns mean. Numbers count from 0. */
 export interface Columns {
@@ -45,8 +46,7 @@ export function examineHeader(
   const keys = [...englishKeys(cells), ...cells.map(headingKey)];
   const racks = [...RACK, ...(template?.fields.map(headingKey) ?? [])];
   const hosts = hostColumns.map(headingKey);
-  const isHost = (key: string): boolean =>
-    hosts.includes(key) || [HOST, OTHER_HOST, ADDRESS, SUBNET].some((kind) => kind.test(key));
+  const isHost = (key: string): boolean => hosts.includes(key) || isHostHeading(key);
   return { hasHost: keys.some(isHost), hasRack: keys.some((key) => racks.includes(key)) };
 }
 

@@ -5,7 +5,7 @@ export const HOST = /^(?:hosts?|hostnames?|fqdn|dnsname|name)$/;
 /** Used only where there is no better column, as they often name something else, such as a parent. */
 export const OTHER_HOST = /^(?:device|server|node|machine|datanode|computer)(?:name)?$/;
 export const ADDRESS =
-  /^(?:(?:primary|oob|management|mgmt|internal|private|host)?ip(?:v?[46])?(?:addr|address|addresses|s|host)?|address)$/;
+  /^(?:(?:primary|secondary|oob|management|mgmt|internal|private|lan|data|host|server|node|device)?ip(?:v?[46])?(?:addr|address|addresses|s|host)?\d?|address)$/;
 export const SUBNET = /^(?:subnet|cidr|prefix|network)$/;
 /** The best first. */
 export const RACK = [
@@ -18,18 +18,22 @@ export const RACK = [
   "rack#",
   "cabinet",
   "rackstr",
+  "rackcode",
 ];
 /** What tells racks of one name apart, widest first. */
 const SITES = ["site", "sitename", "datacenter", "datacentre", "dc"];
 const ABOVE_SITES = ["region", "zone", "availabilityzone"];
-const BELOW_SITES = ["building", "location", "rackgroup", "floor", "hall", "room"];
-const PLACE_WORDS = [...RACK, ...SITES, ...ABOVE_SITES, ...BELOW_SITES, "datahall"];
+const BELOW_SITES = ["building", "location", "rackgroup", "floor", "datahall", "hall", "room"];
+const PLACE_WORDS = [...RACK, ...SITES, ...ABOVE_SITES, ...BELOW_SITES];
 /** Nautobot's locations nest, and each ancestor has a column, such as location__parent__parent__name. */
 export const LOCATION_ANCESTOR = /^location(?:parent)+name$/;
 
+/** A remark in brackets, unless it changes the meaning: "Rack (U)" is a position in the rack. */
+const REMARK = /\s\((?!(?:r?u|units?|position|slot)\))[^()]*\)[\s"]*$/i;
+
 /** "IP Address", "ip_address" and "IP address (optional)" are one heading. */
 export function headingKey(heading: string): string {
-  return spelling(heading.replace(/\s\([^()]*\)[\s"]*$/, ""));
+  return spelling(heading.replace(REMARK, ""));
 }
 
 function spelling(text: string): string {
@@ -75,6 +79,15 @@ export function levelsAmong(keys: readonly string[]): string[] {
   const ancestors = keys.filter((key) => LOCATION_ANCESTOR.test(key)).sort((a, b) => b.length - a.length);
   const above = [...(sites.length > 0 ? sites : present(ABOVE_SITES)), ...ancestors, ...present(BELOW_SITES)];
   return [...new Set(above), present(RACK, [""])[0] ?? "rack"];
+}
+
+export function isHostHeading(key: string): boolean {
+  return HOST.test(key) || OTHER_HOST.test(key) || ADDRESS.test(key) || SUBNET.test(key);
+}
+
+export function isKnownHeading(text: string): boolean {
+  const key = headingKey(text);
+  return PLACE_WORDS.includes(key) || isHostHeading(key);
 }
 
 /** Whether a key starts with a word for a rack or for something that holds racks. */
