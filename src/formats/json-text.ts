@@ -9,8 +9,9 @@ const MAX_TOKEN_LENGTH = MIB / 2;
 const MAX_ITEM_LENGTH = MIB;
 
 /** Not the "[" of an INI section or a log line. */
-export function startsAsJson([first]: readonly Line[]): boolean {
-  return first !== undefined && /^\s*(?:\{|\[\s*(?:[[{"\]]|$)|\/\/ |\/\*)/.test(first.text);
+export function startsAsJson(head: readonly Line[]): boolean {
+  const first = head.find(({ text }) => !/^\s*\/\//.test(text));
+  return first !== undefined && /^\s*(?:\{|\[\s*(?:[[{"\]]|$)|\/\*)/.test(first.text);
 }
 
 /** The whole text, once it is known to be within the limits. */

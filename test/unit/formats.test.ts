@@ -586,3 +586,26 @@ describe("what stands in for a rack", () => {
     expect(await answers(`dn1 /r1\ndn2 ${rack}`)).toEqual({ dn1: "/r1", dn2: failed(2, "template") });
   });
 });
+
+describe("what is nearly a map", () => {
+  test.each([
+    '{"redirect": "/auth"}',
+    '{"db1": "up", "db2": "down"}',
+    '{"api": "v1", "k8s": "1.29", "log4j": "2.17"}',
+    "node_load1 0.21\nnode_load5 0.3",
+    "127.0.0.1 localhost\n10.0.0.1 rack1-node1\n10.0.0.2 rack1-node2",
+    "::1 localhost ip6-localhost\n10.0.0.1 r1n1.example.com r1n1",
+  ])("%j is refused", async (text) => {
+    await expect(read(text)).rejects.toThrow("MAP_FORMAT");
+  });
+
+  test.each([
+    ["host rack_id\ndn1 /r1", { dn1: "/r1" }],
+    ["Racks as of 2024/01/02\ndn1 /r1", { dn1: "/r1" }],
+    ["// racks\ndn1 /r1", { dn1: "/r1" }],
+    ["127.0.0.1 localhost /r1", { "127.0.0.1": "/r1", localhost: "/r1" }],
+    ["dn1 /r1\n10.0.0.1 dc1 rack1", { dn1: "/r1", "10.0.0.1": failed(2, "not one rack") }],
+  ])("%j is read", async (text, expected) => {
+    expect(await answers(text)).toEqual(expected);
+  });
+});

@@ -2,7 +2,7 @@ import { MapError } from "../../topology/map-error.ts";
 import { placeOfValue } from "../entry.ts";
 import { jsonSource, startsAsJson, visitJson } from "../json-text.ts";
 import type { Reader } from "../reader.ts";
-import { type Candidate, resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
+import { type Candidate, resemblesJsonMap, SAMPLE_SIZE } from "../resemblance.ts";
 
 type Member = [host: string, value: unknown, line: number];
 
@@ -66,7 +66,7 @@ function refuseIfNoMap(members: readonly Member[], isWrapped: boolean): void {
     ([host, value]): Candidate => [host, value === null || typeof value === "string" ? value : undefined],
   );
   if (
-    resemblesMap(sample) ||
+    resemblesJsonMap(sample) ||
     (isWrapped && sample.every(([, rack]) => rack === null || rack?.startsWith("/")))
   )
     return;

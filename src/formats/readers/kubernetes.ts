@@ -33,10 +33,12 @@ export const reader: Reader = {
 
   async read(text, builder, { template = DEFAULT_TEMPLATE }) {
     const unseen = new Set(template.fields);
+    let nodes = 0;
     const readNode = (item: unknown, line: number): void => {
       const node = nodeOf(item);
       if (!node)
         throw new MapError(`line ${line}: this is no Kubernetes node; use kubectl get nodes -o json`);
+      nodes++;
       const values = template.fields.map((field) => {
         const label = [field, ...(LABELS.get(field) ?? [])].find((name) => node.labels.has(name));
         if (label !== undefined) unseen.delete(field);
@@ -63,6 +65,7 @@ export const reader: Reader = {
     );
     if (!isList) await forEachItem(source, () => true, readNode);
 
+    if (nodes === 0) throw new MapError("the list has no nodes");
     const [missing] = unseen;
     if (template !== DEFAULT_TEMPLATE && missing !== undefined) {
       throw new MapError(`RACK_PATH names the label ${quote(missing)}, which no node has`);

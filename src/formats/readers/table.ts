@@ -14,8 +14,11 @@ import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(?!/\\d+$)(/[\\w./%-]*\\w)$`);
 /** As `export` writes them. No error page has such a line. */
 const EXPORTED_LINE = /^[\w.:/-]+\t\/\S+$/;
-const COLUMN_NAMES = /^(?:(?:ip|address|host|hostname|name|node)\s+)+rack$/i;
+const COLUMN_NAMES =
+  /^(?:(?:address|name|fqdn|(?:ip|host|node|server)[-_]?(?:name|address)?)\s+)+rack[-_]?(?:name|id|path)?$/i;
 const TITLE = /^\p{Lu}\p{L}*:?\s/u;
+const DATE = /\s\d{1,4}\/\d\d?\/\d{2,4}\b/;
+const SITE_NAME = /^(?:dc|datacent(?:er|re)|site|az|zone|row|pod)[-_]?\d+$/i;
 const RACK_NAME = /^r(?:ack)?[-_]?\d/i;
 const UNDERLINE = /^[-=\s]+$/;
 /** After an address, what makes it a subnet or a range: "/24" before a rack, a netmask, or the range's end. */
@@ -76,7 +79,7 @@ export const reader: Reader = {
 };
 
 function isHeading(line: string): boolean {
-  if (line.includes("/")) return false;
+  if (line.replace(DATE, "").includes("/")) return false;
   if (COLUMN_NAMES.test(line) || UNDERLINE.test(line)) return true;
   if (!TITLE.test(line)) return false;
   // "Master rack1" is an entry.
@@ -93,7 +96,10 @@ function columnsOf(line: string): { hosts: [string] | [string, string]; rack: st
 /** Whether three columns are an address, a name and a rack. "10.0.0.1 Row A" is a rack with a space in it. */
 function isPair(first: string, second: string, third: string): boolean {
   if (second.startsWith("/") || !(isMeantAsAddress(first) || isMeantAsAddress(second))) return false;
-  if (third.startsWith("/") || RACK_NAME.test(third)) return true;
+  if (third.startsWith("/")) return true;
+  // "10.0.0.1 dc1 rack1" may be a site and a rack, and to drop the site would merge racks.
+  if (SITE_NAME.test(second)) return false;
+  if (RACK_NAME.test(third)) return true;
   if (!/[\d.]/.test(second)) return false;
   return /\p{L}/u.test(third) || (/^\d+$/.test(third) && !/^\d+$/.test(second) && !RACK_NAME.test(second));
 }
