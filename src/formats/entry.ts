@@ -13,7 +13,7 @@ const LOG_LINE = /^\s*\[?\d{2,4}[-/:]\d\d[-/:]\d\d|\b(?:WARN|WARNING|INFO|ERROR|
 const PLACEHOLDER =
   /^(?:[-–—?]*|#?n\/a|[<(]?(?:none|null|blank)[>)]?|nan|undefined|\\N|noobject|tbd|unknown|unassigned|\/?default-rack)$/i;
 /** Jinja's, Ansible's and the shell's. */
-const TEMPLATE_VARIABLE = /\{\{|\$\{/;
+const TEMPLATE_VARIABLE = /\{\{[^{}]+\}\}|\$\{\w+\}/;
 
 export function isPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text);

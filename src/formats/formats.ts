@@ -13,8 +13,8 @@ interface Format {
 export const FORMATS = {
   rackmap: { clue: /"rackmap"/, load: () => import("./readers/rackmap.ts") },
   cloudera: { clue: /^\s*</, load: () => import("./readers/cloudera.ts") },
-  kubernetes: { clue: /"(?:items|apiVersion)"/, load: () => import("./readers/kubernetes.ts") },
   ansible: { clue: /"(?:_meta|hosts|children)"/, load: () => import("./readers/ansible.ts") },
+  kubernetes: { clue: /"(?:items|apiVersion)"/, load: () => import("./readers/kubernetes.ts") },
   json: { clue: /^\s*[{[/]/, load: () => import("./readers/json.ts") },
   kafka: { clue: /\(id:/, load: () => import("./readers/kafka.ts") },
   nodetool: { clue: /host\sid/i, load: () => import("./readers/nodetool.ts") },

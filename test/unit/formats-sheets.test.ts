@@ -122,8 +122,8 @@ describe("columns", () => {
   test("a site under another name is used or warned of", async () => {
     expect(await answers("host,Site Code,rack\ndn1,ams,r1")).toEqual({ dn1: "/ams/r1" });
     expect(await answers("host,Site,Site ID,rack\ndn1,ams,7,r1")).toEqual({ dn1: "/ams/r1" });
-    expect(await problems("host,Data Hall,rack\ndn1,h1,r1")).toEqual([
-      expect.stringMatching(/Data Hall.*RACK_PATH/),
+    expect(await problems("host,Facility,rack\ndn1,h1,r1")).toEqual([
+      expect.stringMatching(/Facility.*RACK_PATH/),
     ]);
   });
 });

@@ -189,3 +189,16 @@ test("an Ansible variable may be spelled differently from host to host", async (
   const hostvars = { a: { rack_name: "r1" }, b: { RackName: "r2" } };
   expect(await answers(JSON.stringify({ _meta: { hostvars } }))).toEqual({ a: "/r1", b: "/r2" });
 });
+
+test("an inventory whose variables hold a Kubernetes manifest is still an inventory", async () => {
+  const hostvars = { a: { rack: "r1", manifest: { apiVersion: "v1" } } };
+  expect(await answers(JSON.stringify({ _meta: { hostvars } }))).toEqual({ a: "/r1" });
+});
+
+test("the DNS name that NetBox's plugin gives is one of the host's names", async () => {
+  const hostvars = { a: { racks: ["r1"], dns_name: "a.example.com" } };
+  expect(await answers(JSON.stringify({ _meta: { hostvars } }))).toEqual({
+    a: "/r1",
+    "a.example.com": "/r1",
+  });
+});

@@ -325,10 +325,7 @@ describe("refusals", () => {
     ["# nothing yet\n\n", "no entries"],
     ["10.0.0.1=a:b\n# C:\\users\n10.0.0.2=a:\\u12", "line 3: a \\u escape"],
     ["host,rack\n", "no usable entry"],
-    [
-      "dn1,/r1\ndn2,/r2",
-      'its columns are "dn1", "/r1" (line 1); name those of the hosts with HOST_COLUMNS, and',
-    ],
+    ["dn1,/r1\ndn2,/r2", 'it has no header; put headings such as "Host,Rack" above line 1'],
     ["10.0.0.1 a01\n10.0.0.2 b02", "name its format with MAP_FORMAT"],
     ["dn1 /a//b", 'no usable entry (line 1: "dn1": the rack "/a//b" has an empty segment)'],
     ['host,rack\ndn1,"r1\ndn2,r2', "line 2: a quoted cell"],

@@ -9,8 +9,8 @@ import type { Reader } from "../reader.ts";
 import { headingKey, isAboutPlace, levelsAmong } from "../sheet/headings.ts";
 
 const INVENTORY_KEY = /"_meta"\s*:\s*\{|^\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:hosts|children)"\s*:\s*\[/;
-/** The variables that hold a host's other names and addresses. The last two are from NetBox's plugin. */
-const ALIASES = ["ansible_host", "ansible_ssh_host", "primary_ip4", "primary_ip6"];
+/** The variables that hold a host's other names and addresses. The last three are from NetBox's plugin. */
+const ALIASES = ["ansible_host", "ansible_ssh_host", "primary_ip4", "primary_ip6", "dns_name"];
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|::1)$/;
 
 /** The output of `ansible-inventory --list`. Racks are built from each host's variables. */
@@ -102,8 +102,11 @@ function variableOf(variables: unknown, field: string): unknown {
 
 /** One inventory may have "rack" on some hosts and "Rack" on others. */
 function variableInAnySpelling(variables: unknown, field: string): unknown {
-  const isField = ([name]: [string, unknown]): boolean => headingKey(name) === headingKey(field);
-  return variableOf(variables, field) ?? Object.entries(Object(variables)).find(isField)?.[1];
+  const key = headingKey(field);
+  return (
+    variableOf(variables, field) ??
+    Object.entries(Object(variables)).find(([name]) => headingKey(name) === key)?.[1]
+  );
 }
 
 function textOf(variable: unknown): string | Fault {

@@ -19,7 +19,7 @@ const MAX_HOST_COLUMNS = 64;
 /** These may tell racks apart too, but "Row" is as often a running number, which would give each host a rack. */
 const DOUBTFUL = /^(?:row|aisle|pod|cage|suite)$/;
 /** Where no column tells racks of one name apart, one of these probably should. */
-const LIKE_A_SITE = /^(?:site|datacent|datahall|location|building|room|facility|campus|city$|az$)/;
+const LIKE_A_SITE = /^(?:site|datacent|location|building|room|facility|campus|city$|az$)/;
 
 /** What a sheet's columns mean. Numbers count from 0. */
 export interface Columns {
