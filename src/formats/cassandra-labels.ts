@@ -29,7 +29,7 @@ export function labelReader(template: RackTemplate | undefined, depth = 2): Labe
   return (dc, rack) => used.fill(isRack.map((is) => (is ? rack : dc)));
 }
 
-/** The comment with which an exported file says how its labels turn back into paths. Unlike "#", "!" is seen by detection. */
+/** An export's first line, which says how its labels turn back into paths. It starts with "!" because detection skips "#". */
 export function depthComment(depth: number): string {
   return `! rackmap: each DC:RACK stands for a path of depth ${depth}`;
 }

@@ -1,7 +1,7 @@
 import type { Reader } from "./reader.ts";
 
 interface Format {
-  /** Matches the first lines of every file of this format, and spares most others the loading of its reader. */
+  /** A quick test that the first lines of every file of this format pass. The reader is loaded only if they do. */
   readonly clue: RegExp;
   load(): Promise<{ reader: Reader }>;
 }

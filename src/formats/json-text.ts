@@ -3,12 +3,12 @@ import { MAX_TREE_MAP_BYTES, MIB } from "../topology/limits.ts";
 import { MapError } from "../topology/map-error.ts";
 import type { Line, MapText } from "./map-text.ts";
 
-/** For one string, comment or run of blanks, which the parser builds at some 30 bytes for each character. */
+/** For one string, comment or run of blanks. The parser uses about 30 bytes of memory for each of its characters. */
 const MAX_TOKEN_LENGTH = MIB / 2;
 /** For one node or host, which is built as a tree. Kubernetes itself stores none much larger. */
 const MAX_ITEM_LENGTH = MIB;
 
-/** Not the "[" of an INI section or a log line. */
+/** Whether a JSON value comes first, after any comments. The "[" of an INI section or a log line is none. */
 export function startsAsJson(head: readonly Line[]): boolean {
   const first = head.find(({ text }) => !/^\s*\/\//.test(text));
   return first !== undefined && /^\s*(?:\{|\[\s*(?:[[{"\]]|$)|\/\*)/.test(first.text);
@@ -17,7 +17,7 @@ export function startsAsJson(head: readonly Line[]): boolean {
 /** The whole text, once it is known to be within the limits. */
 export async function jsonSource(text: MapText): Promise<string> {
   const source = await text.whole(MAX_TREE_MAP_BYTES);
-  // No long token has an unescaped quote in it, so it is enough that such quotes are never far apart.
+  // No token holds an unescaped quote, so none is too long if such quotes are never far apart.
   for (let from = 0; from + MAX_TOKEN_LENGTH < source.length; ) {
     let quote = source.lastIndexOf('"', from + MAX_TOKEN_LENGTH);
     while (quote > from && source[quote - 1] === "\\") quote = source.lastIndexOf('"', quote - 1);

@@ -12,7 +12,7 @@ export interface Line {
 const BLOCK_BYTES = 64 * 1024;
 const HEAD_LINES = 200;
 const HEAD_LINE_LENGTH = 16 * 1024;
-const MAX_LINE_LENGTH = MIB;
+export const MAX_LINE_LENGTH = MIB;
 /** A sheet's first column may be headed "#". */
 const BLANK_OR_COMMENT = /^\s*(?:$|#(?![,;]))/;
 const CONFLICT_MARKER = /^[ \t]*(?:<{7}|>{7}|\|{7})(?:\s|$)/;
@@ -98,19 +98,20 @@ export class MapText {
         }
         // A final "\r" waits, as its "\n" may be next.
         const end = Math.max(text.lastIndexOf("\n"), text.slice(0, -1).lastIndexOf("\r")) + 1;
-        if (end > 0) yield this.#tidy(unfinished + text.slice(0, end));
+        if (end > 0) yield this.#normalise(unfinished + text.slice(0, end));
         unfinished = end > 0 ? text.slice(end) : unfinished + text;
         if (unfinished.length > MAX_LINE_LENGTH) {
-          yield this.#tidy(unfinished);
+          yield this.#normalise(unfinished);
           unfinished = "";
         }
       }
     }
     unfinished += decoder.decode();
-    if (unfinished !== "") yield this.#tidy(`${unfinished}\n`);
+    if (unfinished !== "") yield this.#normalise(`${unfinished}\n`);
   }
 
-  #tidy(block: string): string {
+  /** Drops a byte-order mark, and ends every line in "\n". */
+  #normalise(block: string): string {
     const isMarked = block.startsWith("\ufeff");
     this.hasByteOrderMark ||= isMarked;
     const text = isMarked ? block.slice(1) : block;
@@ -139,6 +140,13 @@ export function refuseConflictIn(lines: string, firstLine: number): void {
 
 export function mergeConflict(line: number): MapError {
   return new MapError(`line ${line}: the file has a merge conflict's marker; resolve the conflict`);
+}
+
+/** For formats in which a last backslash continues a line. */
+export function endlessLine(line: number): MapError {
+  return new MapError(
+    `line ${line} never ends: its backslashes continue it past the file's end or the limit`,
+  );
 }
 
 function lineTooLong(): MapError {

@@ -17,7 +17,7 @@ export type Origin = number | string;
 /** Later faults name only their line, so that a map of nothing but faults still fits in memory. */
 const MAX_EXPLAINED_FAULTS = 10_000;
 /** For the paths of all distinct racks together. Templates and switch trees make far more text than they read. */
-const MAX_RACK_TEXT = 8 * MIB;
+const MAX_RACK_PATHS_LENGTH = 8 * MIB;
 
 /** Builds a RackMap by the rules that every format shares. */
 export class MapBuilder {
@@ -29,13 +29,14 @@ export class MapBuilder {
   readonly #machines = new Machines();
   /** By slot. */
   readonly #origins: Origin[] = [];
-  /** By slot, as the table had them before the latest `set`: asking it first would hash every key twice. */
+  /** By slot: a copy of the table's places, since to look up the earlier place before each `set` would hash the key twice. */
   readonly #places: Place[] = [];
   readonly #subnetSlots: number[] = [];
   #faults = 0;
-  #rackText = 0;
+  #rackPathsLength = 0;
   #hasUsableEntry = false;
-  #firstLostAddress: string | undefined;
+  /** The fault of the first mistyped address that has no name beside it. */
+  #firstBadAddress: string | undefined;
 
   /** Adds a host or subnet as it was written, and returns its key unless it is neither. */
   addWritten(host: string, place: Place, origin: Origin): string | undefined {
@@ -69,7 +70,7 @@ export class MapBuilder {
       return;
     }
     this.#fault(fault, origin);
-    if (isLikeAnAddress(text)) this.#firstLostAddress ??= `${nameOf(origin)}: ${fault}`;
+    if (isLikeAnAddress(text)) this.#firstBadAddress ??= `${nameOf(origin)}: ${fault}`;
   }
 
   add(key: string, place: Place, origin: Origin): void {
@@ -86,7 +87,7 @@ export class MapBuilder {
     const knownBy = (names.length > 0 ? names : keys).map((key) => this.#table.slotOf(key));
     const isKnown = knownBy.every((slot) => slot !== ABSENT && this.#mayAlsoBeIn(slot, place));
     const slots = this.#putAll(keys, place, origin);
-    // A lone address may be any machine's, so it claims nothing.
+    // An entry of only an address may belong to any machine, so it does not start one.
     if (keys.length > 1 || (names.length > 0 && site !== undefined)) {
       const nameSlot = slots[keys.indexOf(names[0] as string)];
       this.#machines.claim(slots, isKnown ? knownBy : [], nameSlot, site);
@@ -119,8 +120,8 @@ export class MapBuilder {
       const where = first?.line === undefined ? "" : `line ${first.line}: `;
       throw new MapError(`the map has no usable entry${first ? ` (${where}${first.message})` : ""}`);
     }
-    if (this.#firstLostAddress !== undefined && this.#subnetSlots.length > 0) {
-      throw new MapError(`${this.#firstLostAddress}, so the host that it meant could get a subnet's rack`);
+    if (this.#firstBadAddress !== undefined && this.#subnetSlots.length > 0) {
+      throw new MapError(`${this.#firstBadAddress}, so the host that it meant could get a subnet's rack`);
     }
     this.#machines.applyTo(this.#table, this.#subnetSlots);
     this.#checkDepths();
@@ -158,9 +159,11 @@ export class MapBuilder {
   }
 
   #countRack(rack: string): void {
-    this.#rackText += rack.length;
-    if (this.#rackText > MAX_RACK_TEXT) {
-      throw new MapError(`the paths of the map's distinct racks take more than ${MAX_RACK_TEXT / MIB} MiB`);
+    this.#rackPathsLength += rack.length;
+    if (this.#rackPathsLength > MAX_RACK_PATHS_LENGTH) {
+      throw new MapError(
+        `the paths of the map's distinct racks take more than ${MAX_RACK_PATHS_LENGTH / MIB} MiB`,
+      );
     }
   }
 

@@ -4,7 +4,7 @@ import { MapError, quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/place.ts";
 import { depthStatedIn, type LabelReader, labelReader } from "../cassandra-labels.ts";
 import { unquoted, withoutTrailingComment } from "../entry.ts";
-import { linesOf, refuseConflictIn } from "../map-text.ts";
+import { endlessLine, linesOf, MAX_LINE_LENGTH, refuseConflictIn } from "../map-text.ts";
 import type { Reader } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
 
@@ -13,7 +13,6 @@ const KEY = /^\s*(?:([\w.\\:[\]/-]+)\s*=\s*|((?:\d+\.){3}\d+)[\s:]+(?=\p{L}\S*:)
 const DC_AND_RACK = /^[^\s=:/][^=:]*:\s*[^\s=:/][^=:]*$/;
 /** An odd number of backslashes before the last line break. */
 const CONTINUES = /(?<!\\)(?:\\\\)*\\\n$/;
-const MAX_CONTINUED_LENGTH = 1024 * 1024;
 
 /** cassandra-topology.properties: `address=DC:RACK`. */
 export const reader: Reader = {
@@ -53,8 +52,7 @@ export const reader: Reader = {
     for await (const block of text.blocks()) {
       pending += block;
       if (!CONTINUES.test(block.slice(-100))) readPending();
-      else if (pending.length > MAX_CONTINUED_LENGTH)
-        throw new MapError(`line ${linesBefore + 1} never ends`);
+      else if (pending.length > MAX_LINE_LENGTH) throw endlessLine(linesBefore + 1);
     }
     readPending();
   },
@@ -68,7 +66,7 @@ function isEntry(line: string): boolean {
   return (isNamedHost || /\d|^default$/.test(name ?? address ?? "")) && DC_AND_RACK.test(value);
 }
 
-/** The one thing for which Java, too, refuses a whole file. */
+/** Java, too, refuses the whole file for a bad escape. */
 function badEscape(text: string, linesBefore: number): MapError {
   const index = linesOf(text).findIndex(
     (line) => !/^\s*[#!]/.test(line) && /\\u(?![\da-fA-F]{4})/.test(line),
@@ -98,11 +96,11 @@ function readProperty(
   if (host === "default") {
     builder.problems.warn("default= is no entry: hosts not listed are unknown, and get DEFAULT_RACK", line);
   } else {
-    builder.addWritten(host, placeOfValue(value, placeOfLabels), line);
+    builder.addWritten(host, placeOfDcAndRack(value, placeOfLabels), line);
   }
 }
 
-function placeOfValue(value: string, placeOfLabels: LabelReader): Place {
+function placeOfDcAndRack(value: string, placeOfLabels: LabelReader): Place {
   const [dc, rack, ...more] = unquoted(value.trim())
     .split(":")
     .map((part) => part.trim());

@@ -3,7 +3,7 @@ import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
 import { type Line, refuseConflictIn } from "../map-text.ts";
 import type { ColumnUse, Reader, ReaderSettings } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
-import { addRow, isFiller, placeFinder, type RowPlace, tidy } from "../sheet/cells.ts";
+import { addRow, cellText, isFiller, placeFinder, type RowPlace } from "../sheet/cells.ts";
 import { type Columns, columnsOf, examineHeader, useOf } from "../sheet/columns.ts";
 import { isKnownHeading } from "../sheet/headings.ts";
 import { forEachRow } from "../sheet/rows.ts";
@@ -14,7 +14,7 @@ const ENTRY_LINE = /^[\w.:\\/-]+(?:\t\/\S+$|=)/;
 const LIKE_A_HEADING = /^[^=:<>{}]{0,40}:?"?$/;
 
 /** A line that may be the header. */
-interface Heading {
+interface HeaderLine {
   readonly delimiter: string;
   readonly firstLine: number;
   readonly cells: string[];
@@ -47,8 +47,7 @@ class Body {
   readonly #settings: ReaderSettings;
   readonly #columns: Columns;
   readonly #placeOf: (cells: readonly string[]) => RowPlace;
-  /** In lower case. */
-  readonly #headings: ReadonlySet<string>;
+  readonly #lowerCaseHeadings: ReadonlySet<string>;
   #hasRow = false;
   #hasRack = false;
 
@@ -59,12 +58,14 @@ class Body {
     builder: MapBuilder,
     settings: ReaderSettings,
   ) {
-    const columns = columnsOf(header.map(tidy), line, settings);
+    const columns = columnsOf(header.map(cellText), line, settings);
     this.#builder = builder;
     this.#settings = settings;
     this.#columns = columns;
     this.#placeOf = placeFinder(columns, isPadded);
-    this.#headings = new Set(columns.headings.filter(Boolean).map((heading) => heading.toLowerCase()));
+    this.#lowerCaseHeadings = new Set(
+      columns.headings.filter(Boolean).map((heading) => heading.toLowerCase()),
+    );
     if (columns.doubtful) {
       builder.problems.warn(
         `${quote(columns.doubtful)} is not part of the rack; if it should be, set RACK_PATH`,
@@ -97,21 +98,22 @@ class Body {
   /** Files that were joined repeat their header. Rows under a header of other columns would be misread. */
   #isHeaderAgain(cells: readonly string[], line: number): boolean {
     const { names, addresses, subnets, headings } = this.#columns;
-    const host = tidy(cells[names[0] ?? addresses[0] ?? subnets[0] ?? 0]);
+    const host = cellText(cells[names[0] ?? addresses[0] ?? subnets[0] ?? 0]);
     // Most hosts have a digit, which spares their rows the slower tests.
-    const mayBeHeading = this.#headings.has(host.toLowerCase()) || (!/\d/.test(host) && isKnownHeading(host));
+    const mayBeHeading =
+      this.#lowerCaseHeadings.has(host.toLowerCase()) || (!/\d/.test(host) && isKnownHeading(host));
     if (!mayBeHeading) return false;
-    const filled = cells.map(tidy).filter(Boolean);
+    const filled = cells.map(cellText).filter(Boolean);
     if (!isHeader(cells, this.#settings) && !(filled.length > 1 && filled.every(isKnownHeading)))
       return false;
-    if (cells.every((cell, at) => tidy(cell).toLowerCase() === (headings[at] ?? "").toLowerCase()))
+    if (cells.every((cell, at) => cellText(cell).toLowerCase() === (headings[at] ?? "").toLowerCase()))
       return true;
     throw new MapError(`line ${line}: this is a second header, and its columns are not those of the first`);
   }
 }
 
 /** A title, or Excel's "sep=;", may come first. */
-function* candidates(head: readonly Line[]): Generator<Heading> {
+function* candidates(head: readonly Line[]): Generator<HeaderLine> {
   for (const { text, number } of head.slice(0, SAMPLE_SIZE)) {
     for (const delimiter of DELIMITERS) {
       if (!text.includes(delimiter) || ENTRY_LINE.test(text)) continue;
@@ -120,13 +122,13 @@ function* candidates(head: readonly Line[]): Generator<Heading> {
   }
 }
 
-function findHeader(head: readonly Line[], settings: ReaderSettings): Heading | undefined {
+function findHeader(head: readonly Line[], settings: ReaderSettings): HeaderLine | undefined {
   for (const candidate of candidates(head)) if (isHeader(candidate.cells, settings)) return candidate;
   return undefined;
 }
 
 /** Whether every row has more cells than the header, as when a script ends each cell with the delimiter. */
-function padsRows(head: readonly Line[], { delimiter, firstLine, cells }: Heading): boolean {
+function padsRows(head: readonly Line[], { delimiter, firstLine, cells }: HeaderLine): boolean {
   return head.every(
     ({ text, number }) => number <= firstLine || text.split(delimiter).length !== cells.length,
   );
@@ -140,24 +142,27 @@ function isHeader(cells: readonly string[], settings: ReaderSettings): boolean {
 /** Lists the columns only of what is plainly a sheet, since an error page may echo credentials. */
 function whatIsMissing(head: readonly Line[], settings: ReaderSettings): string | undefined {
   const lines = [...candidates(head)];
-  const isHalfKnown = ({ cells }: Heading): boolean =>
+  const hasHostOrRack = ({ cells }: HeaderLine): boolean =>
     Object.values(examineHeader(cells, settings)).includes(true);
-  const isLikeMostRows = ({ delimiter, cells }: Heading): boolean => {
+  const isLikeMostRows = ({ delimiter, cells }: HeaderLine): boolean => {
     const alike = lines.filter((line) => line.delimiter === delimiter && line.cells.length === cells.length);
     return alike.length > Math.max(1, Math.min(head.length, SAMPLE_SIZE) / 2);
   };
   const [first] = lines;
-  if (first?.cells.some((cell) => /^\/[\w/.-]+$/.test(tidy(cell))) && first.firstLine === head[0]?.number) {
+  if (
+    first?.cells.some((cell) => /^\/[\w/.-]+$/.test(cellText(cell))) &&
+    first.firstLine === head[0]?.number
+  ) {
     return `as a sheet, it has no header; put headings such as "Host,Rack" above line ${first.firstLine}, with no #`;
   }
   const possible = lines.filter(({ cells }) => cells.every((cell) => LIKE_A_HEADING.test(cell.trim())));
-  const header = possible.find(isHalfKnown) ?? possible.slice(0, 1).find(isLikeMostRows);
+  const header = possible.find(hasHostOrRack) ?? possible.slice(0, 1).find(isLikeMostRows);
   if (!header) return undefined;
   const { hasHost, hasRack } = examineHeader(header.cells, settings);
   const advice = [
     ...(hasHost ? [] : ["name those of the hosts with HOST_COLUMNS"]),
     ...(hasRack ? [] : ["name that of the rack with RACK_PATH, as in /{Heading}"]),
   ];
-  const columns = quoteAll(header.cells.map((cell) => tidy(cell).replace(/^"(.*)"$/, "$1")));
+  const columns = quoteAll(header.cells.map((cell) => cellText(cell).replace(/^"(.*)"$/, "$1")));
   return `as a sheet, its columns are ${columns} (line ${header.firstLine}); ${advice.join(", and ")}`;
 }

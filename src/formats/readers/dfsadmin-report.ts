@@ -27,7 +27,7 @@ export const reader: Reader = {
       head.some(({ text }) => /^\s*decommission status/i.test(text))),
 
   async read(text, builder) {
-    /** A node is open from its name to its decommission status, which Hadoop prints after the rack. */
+    /** The node being read. Its decommission status ends it, since Hadoop prints that after the rack. */
     let node: Node | undefined;
     let section = { title: "", line: 0, expected: 0, seen: 0 };
     const endSection = (): void => {

@@ -18,7 +18,7 @@ export const reader: Reader = {
   async read(text, builder, { isNamed }) {
     const source = await jsonSource(text);
     const isWrapped = WRAPPER.test(source);
-    // The first entries wait to be added, so that what is no map is refused without being quoted.
+    // The first entries are judged before they are added, so that no message quotes a file that is not a map.
     let waiting: Member[] | undefined = isNamed ? undefined : [];
     const add = ([host, value, line]: Member): unknown => builder.addWritten(host, placeOfValue(value), line);
     const addWaiting = (members: readonly Member[]): void => {

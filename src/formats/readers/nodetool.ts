@@ -8,7 +8,7 @@ const DATA_CENTRE = /^datacenter\s*:\s*(\S.*)$/i;
 const HEADER = /^--\s+address\s.*\shost id\s+(token\s+)?rack(\s+\S.*)?$/i;
 /** Up, down or unknown; then normal, leaving, joining, moving or stopped. */
 const NODE = /^[UDX?][NLJMS]\s+(\S+)/i;
-/** A node that has never been reached has no id. */
+/** The id, or "null" for a node that has never been reached; then the rest of the line. */
 const HOST_ID = /\s(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|null)\s+(.*)$/i;
 /** What a snitch prints for a node whose rack it has not learned. */
 const UNKNOWN_RACK = "UNKNOWN_RACK";

@@ -21,7 +21,7 @@ export const reader: Reader = {
 
   async read(text, builder) {
     let place: Place | undefined;
-    /** A line since the last heading that may itself have been one. */
+    /** An unreadable line since the last heading. It may be a damaged heading, so no node may follow it. */
     let doubted: { line: string; number: number } | undefined;
     await text.forEachLine((line, number) => {
       if (/^\s*(?:#|$)/.test(line)) return;

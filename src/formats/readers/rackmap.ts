@@ -64,7 +64,7 @@ function* parseMap(builder: MapBuilder): Parser {
   if ((yield) !== String(FORMAT_VERSION)) {
     throw new MapError(`the map is not in version ${FORMAT_VERSION} of rackmap's format; upgrade rackmap`);
   }
-  // The version is for people and scripts. A map's version always comes from its content.
+  // The written version is skipped: a map's version is always computed from its content.
   yield* expect(",", '"version"', ":");
   stringIn(yield, "a version");
   yield* expect(",", '"hasErrors"', ":");

@@ -2,14 +2,15 @@ import { MapError, quote } from "../../topology/map-error.ts";
 import type { Place } from "../../topology/place.ts";
 import { rackSegment } from "../../topology/rack.ts";
 import { placeOf, unquoted } from "../entry.ts";
+import { endlessLine, MAX_LINE_LENGTH } from "../map-text.ts";
 import type { Reader } from "../reader.ts";
 import { HostLists, MAX_NAME_LENGTH, pathOfSwitch } from "../slurm-names.ts";
 
 /** `Level` is in the output of `scontrol show topology`, which has the same form. */
 const PARAMETER = /^(switchname|switches|nodes|linkspeed|level)=(.*)$/i;
+/** The prompt and the command, pasted with its output. */
 const COPIED_COMMAND = /^[^=]*\bscontrol show topo\w*$/;
 const MAX_SWITCHES = 50_000;
-const MAX_CONTINUED_LENGTH = 1024 * 1024;
 
 interface Switch {
   readonly name: string;
@@ -30,7 +31,7 @@ export const reader: Reader = {
     await text.forEachLine((written, number) => {
       const line = continued.text + written.replace(/#.*/, "").trimEnd();
       const start = continued.line || number;
-      if (line.length > MAX_CONTINUED_LENGTH) throw new MapError(`line ${start} never ends`);
+      if (line.length > MAX_LINE_LENGTH) throw endlessLine(start);
       continued = line.endsWith("\\") ? { text: line.slice(0, -1), line: start } : { text: "", line: 0 };
       if (continued.line > 0 || line.trim() === "" || COPIED_COMMAND.test(line)) return;
       const found = switchOf(line.trim(), start);
@@ -41,7 +42,7 @@ export const reader: Reader = {
         throw new MapError(`the file has more than ${MAX_SWITCHES.toLocaleString("en")} switches`);
       }
     });
-    if (continued.line > 0) throw new MapError(`line ${continued.line} never ends`);
+    if (continued.line > 0) throw endlessLine(continued.line);
 
     linkToParents(switches);
     const lists = new HostLists();
@@ -59,11 +60,9 @@ function switchOf(text: string, line: number): Switch {
   if (/^include\s/i.test(text))
     throw new MapError(`line ${line}: Include is not followed; join the files first`);
   const values = new Map<string, string>();
-  for (const word of text
-    .split(/\s+/)
-    .join(" ")
-    .replace(/ ?= ?(?!\w+=)/g, "=")
-    .split(" ")) {
+  // Slurm allows spaces around "=".
+  const compact = text.replace(/\s+/g, " ").replace(/ ?= ?(?!\w+=)/g, "=");
+  for (const word of compact.split(" ")) {
     const [, key, value = ""] = PARAMETER.exec(word) ?? [];
     if (key === undefined || values.has(key.toLowerCase())) {
       throw new MapError(

@@ -10,7 +10,7 @@ import type { RackTemplate } from "../rack-template.ts";
 import type { Reader } from "../reader.ts";
 import { resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 
-/** Nearly every line: a host already spelled as its key, which spares it the name rules, and a path that is no mask. */
+/** The fast path, for nearly every line: a host that needs no normalising, and a rack that cannot be a mask such as /24. */
 const PLAIN_LINE = new RegExp(`^(${PLAIN_KEY})[ \\t]+(?!/\\d+$)(/[\\w./%-]*\\w)$`);
 /** As `export` writes them. No error page has such a line. */
 const EXPORTED_LINE = /^[\w.:/-]+\t\/\S+$/;
@@ -18,8 +18,8 @@ const COLUMN_NAMES =
   /^(?:(?:address|name|fqdn|(?:ip|host|node|server)[-_]?(?:name|address)?)\s+)+rack[-_]?(?:name|id|path)?$/i;
 const TITLE = /^\p{Lu}\p{L}*:?\s/u;
 const DATE = /\s\d{1,4}\/\d\d?\/\d{2,4}\b/;
-const SITE_NAME = /^(?:dc|datacent(?:er|re)|site|az|zone|row|pod)[-_]?\d+$/i;
-const RACK_NAME = /^r(?:ack)?[-_]?\d/i;
+const NUMBERED_SITE = /^(?:dc|datacent(?:er|re)|site|az|zone|row|pod)[-_]?\d+$/i;
+const NUMBERED_RACK = /^r(?:ack)?[-_]?\d/i;
 const UNDERLINE = /^[-=\s]+$/;
 /** After an address, what makes it a subnet or a range: "/24" before a rack, a netmask, or the range's end. */
 const DETACHED_MASK =
@@ -98,12 +98,15 @@ function isPair(first: string, second: string, third: string): boolean {
   if (second.startsWith("/") || !(isMeantAsAddress(first) || isMeantAsAddress(second))) return false;
   if (third.startsWith("/")) return true;
   // "10.0.0.1 dc1 rack1" may be a site and a rack, and to drop the site would merge racks.
-  if (SITE_NAME.test(second)) return false;
-  if (RACK_NAME.test(third)) return true;
+  if (NUMBERED_SITE.test(second)) return false;
+  if (NUMBERED_RACK.test(third)) return true;
   if (!/[\d.]/.test(second)) return false;
-  return /\p{L}/u.test(third) || (/^\d+$/.test(third) && !/^\d+$/.test(second) && !RACK_NAME.test(second));
+  return (
+    /\p{L}/u.test(third) || (/^\d+$/.test(third) && !/^\d+$/.test(second) && !NUMBERED_RACK.test(second))
+  );
 }
 
+/** An address, or a mistyped one, but not a valid name such as 10.example.com. */
 function isMeantAsAddress(text: string): boolean {
   return isLikeAnAddress(text) && (interfaceKey(text) !== undefined || hostKey(text) === undefined);
 }
@@ -111,7 +114,7 @@ function isMeantAsAddress(text: string): boolean {
 /** "10.0.0.3 dn3.example.com" has lost its rack, and must not get the rack /dn3.example.com. */
 function lacksRack(host: string, rack: string, hasPairs: boolean): boolean {
   if (!/^\p{L}/u.test(rack) || !isMeantAsAddress(host) || hostKey(rack) === undefined) return false;
-  return hasPairs ? !RACK_NAME.test(rack) : /\.\p{L}+\.?$/u.test(rack);
+  return hasPairs ? !NUMBERED_RACK.test(rack) : /\.\p{L}+\.?$/u.test(rack);
 }
 
 function readEntry(line: string, number: number, { builder, hasPairs, template }: Table): void {
@@ -119,8 +122,9 @@ function readEntry(line: string, number: number, { builder, hasPairs, template }
   if (line === "=======") throw mergeConflict(number);
   const entry = withoutTrailingComment(line).trim();
   const { hosts, rack } = columnsOf(entry);
-  const isSplit = isLikeAnAddress(entry) && (DETACHED_MASK.test(entry) || NETWORK_AND_LENGTH.test(entry));
-  if (isSplit || (hosts.length === 2 && hosts.some(isMeantAsSubnet))) {
+  const isBrokenSubnet =
+    isLikeAnAddress(entry) && (DETACHED_MASK.test(entry) || NETWORK_AND_LENGTH.test(entry));
+  if (isBrokenSubnet || (hosts.length === 2 && hosts.some(isMeantAsSubnet))) {
     const cause = `${quote(entry)} is not a subnet and its rack, such as "10.1.2.0/24 /rack1"`;
     throw new MapError(`line ${number}: ${cause}, so the hosts that it covers could get a wrong rack`);
   }
@@ -163,14 +167,9 @@ function addPair(hosts: readonly string[], place: Place, number: number, builder
 /** The later hosts of "dn1 dn1.example.com /r1", or of two lines run together. They are failed, not unknown. */
 function hostsAmong(columns: string): string[] {
   const words = columns.split(" ");
-  const beforeLastRack = words.slice(
-    0,
-    Math.max(
-      0,
-      words.findLastIndex((word) => word.startsWith("/")),
-    ),
-  );
-  return beforeLastRack
+  const lastRack = words.findLastIndex((word) => word.startsWith("/"));
+  return words
+    .slice(0, Math.max(0, lastRack))
     .map((word) => word.replace(/[,;]$/, ""))
     .filter((word) => /\D\d|\./.test(word) && entryKey(word));
 }

@@ -17,13 +17,13 @@ const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL)$/;
 const NO_OBJECT_ADDRESS = "::4e6f:4f62:6a65:6374";
 const TOTAL = /^(?:grand |sub)?total:?$/i;
 const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
-/** Names are free text, and a patch panel may be called "1.1/24". */
+/** A name counts as a subnet only if it starts like this: a patch panel may be called "1.1/24". */
 const STARTS_AS_ADDRESS = /^\d+\.\d+\.\d+(?:\.|\/24$)|^[\da-f:]*::|^(?:[\da-f]+:){7}/i;
 /** NetBox calls an unnamed member of a stack "stack1:2". Positions stop at 255, below all usual ports but two. */
 const STACK_MEMBER = /^[^:]+:(?!22$|80$)(?:1?\d?\d|2[0-4]\d|25[0-5])$/;
 
-/** The parser leaves the quotes on a cell typed as `, "A 1"`. Exports write `="007"` to keep zeros. */
-export function tidy(cell = ""): string {
+/** A cell without its padding and leftover quotes. The parser leaves the quotes on a cell typed as `, "A 1"`. Exports write `="007"` to keep zeros. */
+export function cellText(cell = ""): string {
   if (!/["\u200b]/.test(cell)) return cell.trim();
   return cell
     .replace(/^(?:\s+|=)"(.*)"\s*$/, "$1")
@@ -33,11 +33,11 @@ export function tidy(cell = ""): string {
 
 /** Blank rows, rules, totals and comments. */
 export function isFiller(cells: readonly string[]): boolean {
-  const first = tidy(cells[0]);
-  if (TOTAL.test(first)) return !cells.some((cell) => tidy(cell).startsWith("/"));
+  const first = cellText(cells[0]);
+  if (TOTAL.test(first)) return !cells.some((cell) => cellText(cell).startsWith("/"));
   // A running number, or a formula's error where a site or rack belongs, is no comment.
   if (first.startsWith("#")) return !/^#(?:\d+|n\/a)$/i.test(first) && !SPREADSHEET_ERROR.test(first);
-  return cells.every((cell) => DASHES.test(tidy(cell)));
+  return cells.every((cell) => DASHES.test(cellText(cell)));
 }
 
 /** Adds the row's machine or subnets. */
@@ -51,7 +51,7 @@ export function addRow(
   const addresses = addressesOf(cells, columns.addresses);
   const hosts: string[] = [];
   for (const column of columns.names) {
-    const name = tidy(cells[column]);
+    const name = cellText(cells[column]);
     // Two addresses that are both named "TBD" are not one machine.
     if (addresses.length > 0 ? isPlaceholder(name) : EXPORTED_AS_EMPTY.test(name)) continue;
     // A spreadsheet's apostrophe keeps a name from being read as a formula.
@@ -89,7 +89,7 @@ export function addRow(
 function addressesOf(cells: readonly string[], columns: readonly number[]): string[] {
   const addresses: string[] = [];
   for (const column of columns) {
-    const cell = tidy(cells[column]);
+    const cell = cellText(cells[column]);
     if (isPlaceholder(cell) || cell === NO_OBJECT_ADDRESS) continue;
     for (const address of addressesIn(cell)) addresses.push(address);
   }
@@ -114,7 +114,7 @@ export interface RowPlace {
   readonly site?: string;
 }
 
-/** `placeOfRow` for one sheet. Rows share few racks, so it remembers its answers. */
+/** Finds the place of each row of one sheet. Rows share few racks, so it remembers its answers. */
 export function placeFinder(columns: Columns, isPadded: boolean): (cells: readonly string[]) => RowPlace {
   const known = new Map<string, RowPlace>();
   return (cells) => {
@@ -139,12 +139,12 @@ function isMisaligned(cells: readonly string[], { headings, fields }: Columns, i
   if (cells.length < headings.length) return last >= cells.length;
   // A stray delimiter in an earlier cell would have pushed the rack into the next column.
   const mustBeEmptyFrom = isPadded ? headings.length : last + 1;
-  return cells.slice(mustBeEmptyFrom).some((cell) => tidy(cell));
+  return cells.slice(mustBeEmptyFrom).some((cell) => cellText(cell));
 }
 
 function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
   const { fields, nested } = columns;
-  const written = fields.map((column) => tidy(cells[column]));
+  const written = fields.map((column) => cellText(cells[column]));
   const broken = written.find((value) => value.includes("\n") || SPREADSHEET_ERROR.test(value));
   if (broken !== undefined) return { place: { fault: `${quote(broken)} is no part of a rack` } };
   if (columns.mayHoldPaths && written[0]?.startsWith("/")) return { place: placeOf(written[0]) };

@@ -1,7 +1,5 @@
 import { MapError } from "../../topology/map-error.ts";
-import { linesOf, type MapText } from "../map-text.ts";
-
-const MAX_ROW_LENGTH = 1024 * 1024;
+import { linesOf, MAX_LINE_LENGTH, type MapText } from "../map-text.ts";
 
 /** Streams a sheet's rows from `firstLine` on, each with the line where it starts. */
 export async function forEachRow(
@@ -38,7 +36,7 @@ export async function forEachRow(
       },
     });
     unfinished = rows.slice(consumed);
-    if (unfinished.length > MAX_ROW_LENGTH) throw unclosed();
+    if (unfinished.length > MAX_LINE_LENGTH) throw unclosed();
   }
   if (unfinished !== "") throw unclosed();
 }
