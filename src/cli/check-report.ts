@@ -126,9 +126,18 @@ function harmToList({ examples, harm }: Finding, cluster: ClusterResult): string
 
 function summaryOf(result: CheckResult): string {
   const { clusters, down } = result;
-  const event = down.length > 0 ? `work without ${someOf(down)}` : "outlive the loss of any one domain";
-  const passed = clusters.filter(({ verdict }) => verdict === "ok").length;
-  return `${VERDICT_WORDS[verdictOf(result)]}: ${passed} of ${count(clusters.length, "cluster")} would surely ${event}`;
+  const [noun, otherNoun] = new Set(clusters.map(({ hosts }) => levelNoun(hosts.level)));
+  const event =
+    down.length > 0
+      ? `work without ${someOf(down)}`
+      : `outlive the loss of one ${otherNoun ? "domain" : noun}`;
+  const verdict = verdictOf(result);
+  if (verdict === "ok")
+    return `OK: ${clusters.length === 1 ? "the cluster" : `all ${clusters.length} clusters`} would ${event}`;
+  const atFault = clusters.filter((cluster) => cluster.verdict === verdict);
+  // A cluster that fails only for an unknown host might still work.
+  const isCertain = verdict === "failed" && atFault.every(({ findings }) => findings.length > 0);
+  return `${VERDICT_WORDS[verdict]}: ${atFault.length} of ${count(clusters.length, "cluster")} ${isCertain ? "would not" : "may not"} ${event}`;
 }
 
 function whatWasChecked(cluster: ClusterResult, down: readonly string[]): string {

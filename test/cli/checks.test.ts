@@ -59,7 +59,7 @@ describe.concurrent.each([
   });
 
   test.each([
-    ["/dc1/r7", 0, /^OK: 4 of 4/m],
+    ["/dc1/r7", 0, /^OK: all 4 clusters would work without \/dc1\/r7$/m],
     ["dc3", 0, /^OK/m],
     ["zk1,zk2", 1, /quorum stops.*data is lost for 2 partitions in 2 topics: clicks-0, handplaced-0/s],
     ["/dc1/r8", 2, /"\/dc1\/r8" matches nothing in the map/],

@@ -21,6 +21,8 @@ import org.apache.hadoop.net.StandardSocketFactory;
 /** A MiniDFSCluster whose DataNodes each have their own loopback address, and that uses the configured mapping. */
 final class Cluster implements AutoCloseable {
   static final int BLOCK_BYTES = 1 << 20;
+  /** Keeps the NameNode from copying a block that it thinks is badly placed while a test reports on it. */
+  static final String NO_REPAIRS = "dfs.namenode.redundancy.interval.seconds=3600";
   private static final String SOURCE_ADDRESS = "peer.source.address";
 
   /** A NameNode takes a DataNode's address from its connection, which would otherwise come from 127.0.0.1. */

@@ -20,6 +20,7 @@ public class FsckPeer {
     List<String> nodes = List.of(args).subList(1, args.length);
     var table = Files.write(folder.resolve("namenode.map"), nodes.stream().map(n -> n.replaceFirst("=", " ")).toList());
     Configuration conf = Settings.parse(List.of(
+        Cluster.NO_REPAIRS,
         "net.topology.node.switch.mapping.impl=org.apache.hadoop.net.TableMapping",
         "net.topology.table.file.name=" + table));
 

@@ -20,8 +20,9 @@ public class OutagePeer {
   static final List<String> FILES = new ArrayList<>();
 
   public static void main(String[] addresses) throws Exception {
-    var impatient = List.of("dfs.client.retry.window.base=1", "dfs.client.max.block.acquire.failures=1");
-    try (Cluster cluster = new Cluster(Settings.parse(impatient))) {
+    var settings =
+        List.of(Cluster.NO_REPAIRS, "dfs.client.retry.window.base=1", "dfs.client.max.block.acquire.failures=1");
+    try (Cluster cluster = new Cluster(Settings.parse(settings))) {
       for (String address : addresses) cluster.startDataNode(address, address);
       writeFiles(cluster);
       cluster.mini.triggerBlockReports();
