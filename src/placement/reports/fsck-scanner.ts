@@ -46,6 +46,7 @@ export class FsckScanner {
   readonly #table: HostTable;
   readonly #hosts = new SpanCache<Host>();
   readonly #endings = new SpanCache<FileDetails>();
+  #lastEnding: { view: DataView; start: number; length: number; details: FileDetails } | undefined;
 
   constructor(table: HostTable) {
     this.#table = table;
@@ -64,9 +65,16 @@ export class FsckScanner {
     const size = startOfDigits(view, comma - 6);
     if (size === GAVE_UP || view.getUint8(size - 1) !== SPACE) return GAVE_UP;
 
-    const end = findControl(view, comma);
-    this.details = this.#endings.get(view, comma, end) ?? this.#learnEnding(view, comma, end);
-    return this.details ? afterLineEnd(view, end) : GAVE_UP;
+    // Most files' lines end as the one before did.
+    let ending = this.#lastEnding;
+    if (ending?.view !== view || !isRepeated(view, ending.start, comma, ending.length)) {
+      const end = findControl(view, comma);
+      const details = this.#endings.get(view, comma, end) ?? this.#learnEnding(view, comma, end);
+      if (!details) return GAVE_UP;
+      ending = this.#lastEnding = { view, start: comma, length: end - comma, details };
+    }
+    this.details = ending.details;
+    return afterLineEnd(view, comma + ending.length);
   }
 
   /** `0. BP-1:blk_1_1 len=100 Live_repl=3  [LOCATION, LOCATION, LOCATION]` */
@@ -192,6 +200,15 @@ function findCommaOrControl(view: DataView, start: number): number {
     const marks = marksBelow(word, 0x20202020) | marksBelow(word ^ 0x2c2c2c2c, 0x01010101);
     if (marks !== 0) return at + firstMarked(marks);
   }
+}
+
+/** Whether the `length` bytes at `first`, at least eight, come again at `second` with a byte after them. */
+function isRepeated(view: DataView, first: number, second: number, length: number): boolean {
+  if (second + length >= view.byteLength) return false;
+  const last = length - 8;
+  for (let at = 0; at < last; at += 8)
+    if (view.getFloat64(first + at, true) !== view.getFloat64(second + at, true)) return false;
+  return view.getFloat64(first + last, true) === view.getFloat64(second + last, true);
 }
 
 function afterLineEnd(view: DataView, end: number): number {
