@@ -15,15 +15,8 @@ function withPagesOf(size, before = () => {}) {
   };
 }
 
-function deleteAfterTest(list, rows) {
-  onTestFinished(async () => {
-    const left = await find(list, rows.map(({ id }) => `id=${id}`).join("&"));
-    await api(
-      "DELETE",
-      `${list}/`,
-      left.map(({ id }) => ({ id })),
-    );
-  });
+function deleteAfterTest(list, query) {
+  onTestFinished(async () => api("DELETE", `${list}/`, await find(list, `${query}&fields=id`)));
 }
 
 function addDevices(names) {
@@ -44,13 +37,15 @@ test("50 loads in a row, while devices and addresses are appended, all succeed a
   const expected = expectedAnswers(await readModels());
   const [{ id: interfaceId }] = await find("dcim/interfaces", "device=dn0001&name=bond0");
   const [addresses, devices] = [[], []];
-  deleteAfterTest(ADDRESSES, addresses);
-  deleteAfterTest("dcim/devices", devices);
+  deleteAfterTest(ADDRESSES, "parent=10.99.0.0/16");
+  deleteAfterTest("dcim/devices", "name__isw=appended");
   let isDone = false;
   const appending = (async () => {
-    for (let n = 1; !isDone && n <= 250; n++) {
+    for (let n = 1; !isDone && n <= 1000; n++) {
       const assignment = { assigned_object_type: "dcim.interface", assigned_object_id: interfaceId };
-      addresses.push(await api("POST", `${ADDRESSES}/`, { address: `10.99.0.${n}/24`, ...assignment }));
+      addresses.push(
+        await api("POST", `${ADDRESSES}/`, { address: `10.99.${n >> 8}.${n & 255}/16`, ...assignment }),
+      );
       if (n % 4 === 0) devices.push(...(await addDevices([`appended${n}`])));
       await sleep(1000);
     }
@@ -71,7 +66,7 @@ test("50 loads in a row, while devices and addresses are appended, all succeed a
   const seconds = Math.round((performance.now() - began) / 1000);
   console.log(`50 loads in ${seconds} s, while ${addresses.length + devices.length} rows were appended`);
   expect(addresses.length).toBeGreaterThan(20);
-});
+}, 1_000_000);
 
 test.each([1, 2, 7])("every row is read where pages hold %i", async (size) => {
   const path = "/?name__isw=blade&name__isw=lb";
@@ -92,7 +87,7 @@ test.each([
 ])("no row is lost when earlier ones are %s between pages", async (_, prefix, edit) => {
   const early = await addDevices([1, 2, 3, 4, 5, 6].map((n) => `${prefix}-${n}`));
   const steady = await addDevices(Array.from({ length: 16 }, (_, n) => `shifting-steady${n}`));
-  deleteAfterTest("dcim/devices", [...early, ...steady]);
+  deleteAfterTest("dcim/devices", "name__isw=shifting&name__isw=outside");
   const unedited = [...early];
   const editThree = async ({ pathname, searchParams }) => {
     if (!pathname.endsWith("/devices/") || searchParams.get("offset") === "0") return;
