@@ -8,6 +8,8 @@ export const LOAD_MS = 25_000;
 export const LOAD_ABANDONED_MS = LOAD_MS + 500;
 /** One lookup. Longer than a load, so that the caller hears why the load failed. */
 export const LOOKUP_MS = LOAD_MS + 2000;
+/** One name's DNS query, so that a few that hang leave time for the rest. A resolver's first retry comes at 5 s. */
+export const DNS_CALL_MS = 8000;
 /** How long a load may delay a lookup that has a stale answer to fall back on. */
 export const STALE_WAIT_MS = 1000;
 /** A reload may have to wait out one load before it starts its own. */

@@ -3,7 +3,7 @@ import { detached } from "../topology/detached.ts";
 import { isFault } from "../topology/place.ts";
 import { type Clock, NEVER, waitAtMostUntil, withDeadline } from "./clock.ts";
 import type { WaitUntil } from "./contracts.ts";
-import { LOAD_ABANDONED_MS, LOAD_MS } from "./deadlines.ts";
+import { DNS_CALL_MS, LOAD_ABANDONED_MS, LOAD_MS } from "./deadlines.ts";
 import type { Cache, Fetched, FetchOptions, LoadFailure } from "./memory/cache.ts";
 import type { Stats } from "./stats.ts";
 
@@ -191,8 +191,9 @@ export class Loader<T> {
 
   async #call(load: Load<T>, deadline: number): Promise<Outcome<T>> {
     const { party } = this.cache;
-    const limit = { what: `the ${party} load`, ms: deadline - this.#clock.now(), cancelled: load.ended };
-    if (limit.ms <= 0) return { fault: `${limit.what} did not finish in time` };
+    const ms = Math.min(deadline - this.#clock.now(), party === "dns" ? DNS_CALL_MS : Infinity);
+    const limit = { what: `the ${party} load`, ms, cancelled: load.ended };
+    if (ms <= 0) return { fault: `${limit.what} did not finish in time` };
     this.#stats.counters[`${party}Calls`]++;
     try {
       return await withDeadline(this.#clock, limit, (signal) =>

@@ -3,7 +3,7 @@ import { isFault } from "../topology/place.ts";
 import { CacheReader } from "./cache-reader.ts";
 import { NEVER, sleep, waitAtMostUntil } from "./clock.ts";
 import type { WaitUntil } from "./contracts.ts";
-import { BACKGROUND_MS, LOAD_ABANDONED_MS, RELOAD_READ_MS } from "./deadlines.ts";
+import { BACKGROUND_MS, DNS_CALL_MS, LOAD_ABANDONED_MS, RELOAD_READ_MS } from "./deadlines.ts";
 import { HeldMapError, UnavailableError } from "./errors.ts";
 import type { Load } from "./loader.ts";
 import type { LookupParts } from "./lookup.ts";
@@ -15,7 +15,6 @@ import type { Stats } from "./stats.ts";
 /** What a source with nothing cached is asked about, to see that it answers. */
 export const PROBE_HOST = "rackmap-probe.invalid";
 
-const DNS_MS = 8000;
 /** Webhooks come in bursts. */
 const REFRESH_DELAY_MS = 1000;
 
@@ -190,7 +189,7 @@ export class Reloader {
     const names = keys.filter((key) => !isAddress(key));
     const earlier = names.flatMap((name) => dnsCache.lastAddresses(name));
     const dns = new CacheReader(dnsLoader, clock, { waitUntil, fresh: true });
-    const deadline = clock.now() + DNS_MS;
+    const deadline = clock.now() + DNS_CALL_MS;
     for (;;) {
       const answers = names.map((name) => dns.read(name, clock.now()));
       if (!dns.needsLoad || clock.now() >= deadline) {

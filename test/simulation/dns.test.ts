@@ -114,3 +114,10 @@ test("an answer that was in flight does not survive a reload", async () => {
     ["/r2"],
   ]);
 });
+
+test("six names that hang among 1,000 fail no other", async () => {
+  const names = Array.from({ length: 1000 }, (_, index) => (index < 6 ? `hung${index}` : `dn${index}`));
+  const addressesOf = async (name) => (name.startsWith("hung") ? new Promise(() => {}) : ["10.0.0.1"]);
+  const service = rig("listed", { "10.0.0.1": "/r1" }).instance({ dns: { addressesOf } });
+  expect((await service.resolve(names)).failed).toEqual(names.slice(0, 6));
+});
