@@ -62,3 +62,12 @@ test("a v1 cache is the map in service, so an upgrade lets no bad map in", async
     cause: expect.stringContaining("is held"),
   });
 });
+
+test("a v1 map is read again by today's rules, though its file has not changed", async () => {
+  const { time, backend, inventory, instance } = await restored("listed", v1, StrictKv);
+  for (const key of Object.keys(v1).filter((key) => !key.endsWith("/snapshot"))) backend.history.delete(key);
+  // The ETag is still the one that the fixture holds.
+  Object.assign(inventory, { fault: undefined, racks: new Map([["a", "/dc/r7"]]) });
+  await time.advance(HOUR);
+  expect((await instance().resolve("a")).racks).toEqual(["/dc/r7"]);
+});

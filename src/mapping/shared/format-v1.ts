@@ -20,7 +20,6 @@ interface CacheV1 {
   readonly depth?: number;
   /** When loads began: one time for a listed map, else one for each entry, as steps from the one before. */
   readonly loadedAt: readonly number[];
-  readonly etag?: string;
   /** Hosts reloaded since a listed map was read. */
   readonly dropped?: readonly string[];
 }
@@ -31,11 +30,11 @@ export function migrateSnapshot(text: string, isListed: boolean): Snapshot | und
   return snapshot && { ...snapshot, cache: (isListed ? wholeMapOf : hostsOf)(snapshot.cache) };
 }
 
+/** The ETag is left behind: with it, an unchanged file would never be read by today's rules. */
 function wholeMapOf({
   map,
   depth,
   loadedAt: [loadedAt],
-  etag,
   dropped = [],
 }: CacheV1): PackedCache<StoredWholeMap> {
   if (loadedAt === undefined) return { header: { generation: 0, depth }, sections: [] };
@@ -43,11 +42,12 @@ function wholeMapOf({
   let index = 0;
   for (const entry of entriesOf(map)) {
     const first = index - (map.pairedWith[index++] ?? 0);
-    machines[first] = [...(machines[first] ?? []), entry];
+    machines[first] ??= [];
+    machines[first].push(entry);
   }
   const { header, sections } = RackMap.of(Object.values(machines), map).pack();
   return {
-    header: { copy: { map: header, loadedAt, etag, dropped, accepted: [] }, generation: 1, depth },
+    header: { copy: { map: header, loadedAt, dropped, accepted: [] }, generation: 1, depth },
     sections,
   };
 }
