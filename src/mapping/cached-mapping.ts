@@ -14,7 +14,7 @@ import { Loader, type LoadOptions } from "./loader.ts";
 import { Lookup } from "./lookup.ts";
 import type { CacheStatus } from "./memory/cache.ts";
 import { DnsCache } from "./memory/dns.ts";
-import { PerHostCache } from "./memory/per-host.ts";
+import { PerHostCache, PROBE_HOST } from "./memory/per-host.ts";
 import { WholeMapCache } from "./memory/whole-map.ts";
 import {
   type CallOptions,
@@ -25,7 +25,7 @@ import {
   type ResolveOptions,
   runDetached,
 } from "./options.ts";
-import { PROBE_HOST, Reloader, type ReloaderParts } from "./reloader.ts";
+import { Reloader, type ReloaderParts } from "./reloader.ts";
 import { SharedCache } from "./shared/shared-cache.ts";
 import { Stats } from "./stats.ts";
 
@@ -201,7 +201,8 @@ export class CachedDNSToSwitchMapping {
   }
 
   get storeStatus(): { name: string; problem?: string } {
-    return { name: this.#options.store?.name ?? "memory", problem: this.#parts.shared?.problem };
+    const { store } = this.#options;
+    return { name: store ? (store.name ?? "custom") : "memory", problem: this.#parts.shared?.problem };
   }
 
   get counters(): Readonly<Stats["counters"]> {

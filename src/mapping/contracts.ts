@@ -50,12 +50,14 @@ export interface Dns {
 
 /** A persistent cache that instances share. It may be late, and the last write wins. Failures throw. */
 export interface Store {
-  readonly name: string;
-  readonly maxValueBytes: number;
+  /** For the status. */
+  readonly name?: string;
+  /** The largest value that it takes. By default 16 MiB. */
+  readonly maxValueBytes?: number;
   /** The least time between two writes to one key. By default KV's, a little over a second. */
   readonly writeGapMs?: number;
-  /** One value for each key, in order; null where there is none. */
-  getMany(keys: readonly string[]): Promise<(string | null)[]>;
+  /** One value for each key, in order; null or undefined where there is none. */
+  getMany(keys: readonly string[]): Promise<(string | null | undefined)[]>;
   put(key: string, value: string, ttlSeconds: number): Promise<void>;
   /** The keys that start with `prefix`, which holds no pattern characters. */
   list(prefix: string): Promise<string[]>;

@@ -9,11 +9,9 @@ import type { Load } from "./loader.ts";
 import type { LookupParts } from "./lookup.ts";
 import type { Fetched, LoadFailure, Reload } from "./memory/cache.ts";
 import type { DnsCache } from "./memory/dns.ts";
+import { PROBE_HOST } from "./memory/per-host.ts";
 import type { ReloadOptions } from "./options.ts";
 import type { Stats } from "./stats.ts";
-
-/** What a source with nothing cached is asked about, to see that it answers. */
-export const PROBE_HOST = "rackmap-probe.invalid";
 
 /** Webhooks come in bursts. */
 const REFRESH_DELAY_MS = 1000;

@@ -57,8 +57,8 @@ export function diskStore(folder: string): Store {
 
   return {
     name: "disk",
-    // Room for the largest map.
     writeGapMs: 0,
+    // Room for the largest map.
     maxValueBytes: 64 * MIB,
     getMany: (keys) => pMap(keys, async (key) => (await get(key))?.toString() ?? null, OPEN_FILES),
     put,

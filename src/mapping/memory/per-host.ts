@@ -11,6 +11,9 @@ import { adoptedTime, type Freshness, freshnessOf, halfLife, type Lifetimes } fr
 import type { Stats } from "../stats.ts";
 import type { Cached, CacheStatus, Fetched, FetchOptions, PackedCache, RackCache, Reload } from "./cache.ts";
 
+/** What a source with nothing cached is asked about, to see that it answers. It never has a rack. */
+export const PROBE_HOST = "rackmap-probe.invalid";
+
 /** QuickLRU holds up to twice this. */
 const UNKNOWN_HOSTS_KEPT = 25_000;
 const SHARE_KEPT_WHEN_FULL = 0.75;
@@ -221,6 +224,6 @@ function checked(key: string, place: unknown): Place {
   if (place === null) return null;
   if (isFault(place)) return { fault: String(place.fault) };
   const rack = typeof place === "string" ? rackPath(place) : undefined;
-  if (rack !== undefined) return meansNoRack(rack) ? null : rack;
+  if (rack !== undefined) return meansNoRack(rack) || key === PROBE_HOST ? null : rack;
   return { fault: `the source gave ${key} the bad rack ${JSON.stringify(place)?.slice(0, 80)}` };
 }

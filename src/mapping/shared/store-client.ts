@@ -1,11 +1,14 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { base64 } from "@scure/base";
+import { MIB } from "../../topology/limits.ts";
 import { type Clock, withDeadline } from "../clock.ts";
 import type { Store } from "../contracts.ts";
 import { STORE_CALL_MS } from "../deadlines.ts";
 import type { Stats } from "../stats.ts";
 import type { Key } from "./format.ts";
+
+const DEFAULT_MAX_VALUE_BYTES = 16 * MIB;
 
 export class StoreError extends Error {}
 
@@ -19,7 +22,8 @@ export class StoreClient {
   readonly #stats: Stats;
 
   constructor(store: Store, identity: string, clock: Clock, stats: Stats) {
-    this.maxBytes = store.bytes ? store.maxValueBytes : Math.floor(store.maxValueBytes / 4) * 3;
+    const { maxValueBytes = DEFAULT_MAX_VALUE_BYTES } = store;
+    this.maxBytes = store.bytes ? maxValueBytes : Math.floor(maxValueBytes / 4) * 3;
     this.#store = store;
     this.#sourceHash = bytesToHex(sha256(utf8ToBytes(identity))).slice(0, 32);
     this.#clock = clock;
@@ -74,7 +78,7 @@ export class StoreClient {
   async #getTexts(keys: readonly Key[]): Promise<(string | null)[]> {
     const values = await this.#store.getMany(keys.map((key) => this.#pathOf(key)));
     if (values?.length !== keys.length) throw new Error("the store did not give one value for each key");
-    return values.map((value) => (value === null ? null : String(value)));
+    return values.map((value) => (value === null || value === undefined ? null : String(value)));
   }
 
   async #call<T>(operation: string, work: () => Promise<T>): Promise<T> {
