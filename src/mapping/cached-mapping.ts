@@ -244,6 +244,7 @@ export class CachedDNSToSwitchMapping {
 
   #afterLookup(lookup: Lookup, waitUntil: WaitUntil): void {
     if (lookup.sawDueEntry) this.#refreshAhead(waitUntil);
+    this.#reloader.retryCutOffRefresh(waitUntil);
     this.#parts.shared?.saveSoon(waitUntil);
   }
 

@@ -1,9 +1,9 @@
 import { isAddress } from "../topology/host-key.ts";
 import { isFault } from "../topology/place.ts";
 import { CacheReader } from "./cache-reader.ts";
-import { NEVER, sleep, waitAtMostUntil } from "./clock.ts";
+import { sleep, waitAtMostUntil } from "./clock.ts";
 import type { WaitUntil } from "./contracts.ts";
-import { BACKGROUND_MS, DNS_CALL_MS, LOAD_ABANDONED_MS, RELOAD_READ_MS } from "./deadlines.ts";
+import { BACKGROUND_MS, DNS_CALL_MS, RELOAD_READ_MS } from "./deadlines.ts";
 import { HeldMapError, UnavailableError } from "./errors.ts";
 import type { Load } from "./loader.ts";
 import type { LookupParts } from "./lookup.ts";
@@ -23,12 +23,18 @@ export interface ReloaderParts extends LookupParts {
 
 type Loads = readonly Load<string>[];
 
+interface Refresh {
+  /** On Workers it is cut off at this time, and `ended` then never settles. */
+  readonly cutOffAt: number;
+  readonly ended: Promise<void>;
+  hasStarted: boolean;
+}
+
 /** Reloads and refreshes: read the source, then drop what is older, first here and then on every instance. */
 export class Reloader {
   readonly #parts: ReloaderParts;
-  #runningRefresh: Promise<void> | undefined;
-  /** A refresh is waiting to start, unless this time has passed: then it has died with its request. */
-  #refreshStartsBy = NEVER;
+  /** The latest refresh that was asked for, until it ends. */
+  #latestRefresh: Refresh | undefined;
 
   constructor(parts: ReloaderParts) {
     this.#parts = parts;
@@ -73,17 +79,25 @@ export class Reloader {
   /** However many calls overlap, one refresh runs and one waits. */
   refreshSoon(waitUntil: WaitUntil): void {
     const { clock } = this.#parts;
-    const now = clock.now();
-    if (now < this.#refreshStartsBy) return;
-    this.#refreshStartsBy = now + BACKGROUND_MS;
-    const refreshInTurn = async (): Promise<void> => {
+    const previous = this.#latestRefresh;
+    if (previous && !previous.hasStarted && clock.now() < previous.cutOffAt) return;
+    const runInTurn = async (): Promise<void> => {
       await sleep(clock, REFRESH_DELAY_MS);
-      if (this.#runningRefresh) await waitAtMostUntil(clock, now + LOAD_ABANDONED_MS, this.#runningRefresh);
-      this.#refreshStartsBy = NEVER;
-      this.#runningRefresh = this.#refresh(waitUntil);
-      await this.#runningRefresh;
+      if (previous) await waitAtMostUntil(clock, previous.cutOffAt, previous.ended);
+      refresh.hasStarted = true;
+      await this.#refresh(waitUntil);
+      if (this.#latestRefresh === refresh) this.#latestRefresh = undefined;
     };
-    waitUntil(refreshInTurn());
+    const refresh: Refresh = { cutOffAt: clock.now() + BACKGROUND_MS, ended: runInTurn(), hasStarted: false };
+    this.#latestRefresh = refresh;
+    waitUntil(refresh.ended);
+  }
+
+  /** Starts a refresh again if the last was cut off, as one that has waited its turn behind a slow read can be. */
+  retryCutOffRefresh(waitUntil: WaitUntil): void {
+    const refresh = this.#latestRefresh;
+    // By then its load has been abandoned, or, outside Workers, has ended.
+    if (refresh && this.#parts.clock.now() > refresh.cutOffAt + BACKGROUND_MS) this.refreshSoon(waitUntil);
   }
 
   /** Drops what a reload covers, and voids the loads that began before it, or before its `ownLoads`. */
