@@ -3,7 +3,7 @@ import { isFault } from "../topology/place.ts";
 import { CacheReader } from "./cache-reader.ts";
 import { sleep, waitAtMostUntil } from "./clock.ts";
 import type { WaitUntil } from "./contracts.ts";
-import { BACKGROUND_MS, DNS_CALL_MS, RELOAD_READ_MS } from "./deadlines.ts";
+import { BACKGROUND_MS, DNS_CALL_MS, LOAD_ABANDONED_MS, RELOAD_READ_MS } from "./deadlines.ts";
 import { HeldMapError, UnavailableError } from "./errors.ts";
 import type { Load } from "./loader.ts";
 import type { LookupParts } from "./lookup.ts";
@@ -21,6 +21,7 @@ export interface ReloaderParts extends LookupParts {
   readonly stats: Stats;
 }
 
+type Options = ReloadOptions & { readonly waitUntil: WaitUntil };
 type Loads = readonly Load<string>[];
 
 interface Refresh {
@@ -43,7 +44,7 @@ export class Reloader {
   /** Reloads the keys, or given none, everything. Returns the version that a listed source gave. */
   async reload(
     keys: readonly string[] | undefined,
-    { waitUntil, accept, force }: ReloadOptions & { readonly waitUntil: WaitUntil },
+    { waitUntil, accept, force }: Options,
   ): Promise<string | undefined> {
     const { cache, shared } = this.#parts;
     // The store may know of pairs, and of a later map to compare the new one with.
@@ -51,7 +52,7 @@ export class Reloader {
     const { addresses, dnsFault } = await this.#addressesOf(keys ?? [], waitUntil);
     const named = keys && cache.withPairs([...keys, ...addresses]);
 
-    const read = await this.#read(named, waitUntil, accept);
+    const read = await this.#read(named, { waitUntil, accept, force });
     if (isFault(read)) {
       if (read.held) throw new HeldMapError(read.held);
       if (!force) throw new UnavailableError(`nothing was reloaded, as the source failed: ${read.fault}`);
@@ -124,7 +125,7 @@ export class Reloader {
     const units = cache.allUnits();
     if (units.length === 0) return;
     const [versionBefore, racksBefore] = [cache.version, units.map((unit) => cache.get(unit)?.reply)];
-    const loads = await this.#reread(units, waitUntil);
+    const loads = await this.#reread(units, { waitUntil });
     const fetched = loads && fetchedBy(loads);
     shared?.saveSoon(waitUntil);
     if (!loads || !fetched || !this.#canCheckMaps()) return;
@@ -146,18 +147,14 @@ export class Reloader {
   }
 
   /** Proof that the source can answer for the keys. For all of a per-host source, one good batch is enough. */
-  async #read(
-    keys: readonly string[] | undefined,
-    waitUntil: WaitUntil,
-    accept?: string,
-  ): Promise<Loads | LoadFailure> {
+  async #read(keys: readonly string[] | undefined, options: Options): Promise<Loads | LoadFailure> {
     const { cache, shared } = this.#parts;
     const units = (!cache.isListed && keys) || cache.allUnits().slice(0, cache.unitsPerCall);
-    const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], waitUntil, accept);
+    const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], options);
     if (!loads) return { fault: "it did not answer in time" };
     const failure: LoadFailure | undefined = loads.map(({ outcome }) => outcome).find(isFault);
     // Once a caller has been told that the map is held, every instance should say so.
-    if (failure?.held) await shared?.saveBeforeReply(waitUntil);
+    if (failure?.held) await shared?.saveBeforeReply(options.waitUntil);
     if (failure || cache.isListed) return failure ?? loads;
 
     const faults = loads.flatMap((load) =>
@@ -166,9 +163,10 @@ export class Reloader {
     return faults[0] && (keys || faults.length === loads[0]?.units.length) ? faults[0] : loads;
   }
 
-  #reread(units: readonly string[], waitUntil: WaitUntil, accept?: string): Promise<Loads | undefined> {
+  #reread(units: readonly string[], { waitUntil, accept, force }: Options): Promise<Loads | undefined> {
     const { cache, clock, rackLoader } = this.#parts;
-    const deadline = clock.now() + RELOAD_READ_MS;
+    // A forced reload is for a source that may hang, and must end before its caller gives up.
+    const deadline = clock.now() + (force ? LOAD_ABANDONED_MS : RELOAD_READ_MS);
     return rackLoader.reread(units, { waitUntil, accept, inTurn: cache.isListed, deadline });
   }
 

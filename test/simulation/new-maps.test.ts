@@ -190,6 +190,20 @@ describe.each(["listed", "batch"])("a %s source", (kind) => {
     },
   );
 
+  test("that hangs lets a forced reload end within a client's 30 s", async () => {
+    const { time, inventory, instance } = rig(kind, RACKS);
+    const service = instance();
+    await service.resolve(FIRST);
+    await time.advance(MINUTE);
+    inventory.fault = "hung";
+    service.mapping.resolve(["laptop"]);
+    await time.advance(SECOND);
+    const began = time.now;
+    await service.reload([FIRST], { force: true });
+    expect(time.now - began).toBeLessThan(30 * SECOND);
+    expect((await service.resolve(FIRST)).failed).toEqual([FIRST]);
+  });
+
   test("may go down right after a reload, and every instance still has the new rack", async () => {
     const { time, inventory, instance } = rig(kind, RACKS);
     const [issuer, follower] = [instance(), instance()];
@@ -301,4 +315,13 @@ test("a refresh that finds no change tells nobody, unless a lookup found the cha
   hooked.mapping.refreshSoon();
   await time.advance(15 * SECOND);
   expect([(await follower.resolve(FIRST)).racks, reloads()]).toEqual([["/dc1/new"], 2]);
+});
+
+test("a host that is too old to be served no longer counts in the cache's age", async () => {
+  const { time, instance } = rig("batch", RACKS);
+  const service = instance();
+  await service.resolve(FIRST);
+  await time.advance(8 * DAY);
+  await service.resolve(LAST);
+  expect(await time.finish(service.mapping.getStatus())).toMatchObject({ entries: 1, ageSeconds: 0 });
 });

@@ -102,9 +102,11 @@ export class PerHostCache implements RackCache {
 
   status(now: number): CacheStatus {
     const times = this.#hosts.foundTimes();
-    const entries = times.filter((time) => this.#freshness(time, now) !== "expired").length;
-    const loadedAt = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
-    return { entries, loadedAt, problems: [], problemCount: 0 };
+    const servable = times.filter((time) => this.#freshness(time, now) !== "expired");
+    // Expired hosts count only when no others are left, so that an alert on the age does not clear then.
+    const counted = servable.length > 0 ? servable : times;
+    const loadedAt = counted.length > 0 ? counted.reduce((a, b) => Math.min(a, b)) : undefined;
+    return { entries: servable.length, loadedAt, problems: [], problemCount: 0 };
   }
 
   dueUnits(now: number): string[] {
