@@ -24,7 +24,11 @@ interface CacheV1 {
   readonly dropped?: readonly string[];
 }
 
-/** Undefined if the text is damaged. */
+/**
+ * Undefined if the text is damaged.
+ *
+ * @package
+ */
 export function migrateSnapshot(text: string, isListed: boolean): Snapshot | undefined {
   const snapshot = decodeText<Snapshot<CacheV1>>("snapshot", text);
   return snapshot && { ...snapshot, cache: (isListed ? wholeMapOf : hostsOf)(snapshot.cache) };

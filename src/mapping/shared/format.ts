@@ -32,13 +32,21 @@ export interface Head {
 
 const CHECKSUM_DIGITS = 8;
 
-/** JSON behind a checksum, since damage that still parses would be a wrong rack. */
+/**
+ * JSON behind a checksum, since damage that still parses would be a wrong rack.
+ *
+ * @package
+ */
 export function encodeText(kind: string, value: unknown): string {
   const json = JSON.stringify(value);
   return textChecksum(kind, json) + json;
 }
 
-/** Undefined if the text is damaged, or is a value of another kind. */
+/**
+ * Undefined if the text is damaged, or is a value of another kind.
+ *
+ * @package
+ */
 export function decodeText<T>(kind: string, text: string): T | undefined {
   const json = text.slice(CHECKSUM_DIGITS);
   return text.startsWith(textChecksum(kind, json)) ? JSON.parse(json) : undefined;
@@ -57,7 +65,11 @@ const GZIP_FIRST_BYTE = 0x1f;
 /** No snapshot shrinks to a tenth, so one that needs to is not compressed in vain. */
 const BEST_COMPRESSION = 10;
 
-/** Undefined if it does not fit in `maxBytes`. It is compressed only if it must be, as that slows every start. */
+/**
+ * Undefined if it does not fit in `maxBytes`. It is compressed only if it must be, as that slows every start.
+ *
+ * @package
+ */
 export async function encodeSnapshot(
   { cache, ...rest }: Snapshot,
   maxBytes: number,
@@ -80,7 +92,11 @@ export async function encodeSnapshot(
   return stored.length <= maxBytes ? stored : undefined;
 }
 
-/** Undefined if the value is damaged. The result's arrays are views of it, not copies. */
+/**
+ * Undefined if the value is damaged. The result's arrays are views of it, not copies.
+ *
+ * @package
+ */
 export async function decodeSnapshot(stored: Uint8Array): Promise<Snapshot | undefined> {
   const isCompressed = stored[0] === GZIP_FIRST_BYTE;
   const plain = isCompressed
@@ -103,7 +119,11 @@ export async function decodeSnapshot(stored: Uint8Array): Promise<Snapshot | und
   return { ...rest, cache: { header, sections } };
 }
 
-/** Tells one stored snapshot from another without reading either: the checksum is at one end or the other. */
+/**
+ * Tells one stored snapshot from another without reading either: the checksum is at one end or the other.
+ *
+ * @package
+ */
 export function fingerprintOf(stored: Uint8Array): string {
   return [stored.subarray(0, CHECKED_FROM), stored.subarray(-CHECKED_FROM), stored.length].join();
 }

@@ -20,7 +20,11 @@ interface Read {
   readonly done: Promise<void>;
 }
 
-/** Decides when the store is read, and how long that is waited for. Undefined means that there is no need to wait. */
+/**
+ * Decides when the store is read, and how long that is waited for. Undefined means that there is no need to wait.
+ *
+ * @package
+ */
 export class ReadSchedule {
   readonly #sync: Sync;
   readonly #clock: Clock;

@@ -16,6 +16,8 @@ const HEAD_RETRY_MS = 10_000;
  * Each reload is written under a key of its own, and then overwrites the head. Two that overlap leave only one
  * head, so a new head makes an instance list the keys, at once and again when a late list must have caught up.
  * The head is then settled: no reload before it is missing, and whoever starts from our snapshot need not list.
+ *
+ * @package
  */
 export class ReloadFeed {
   readonly #client: StoreClient;

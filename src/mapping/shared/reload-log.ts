@@ -9,6 +9,8 @@ const HEAD_HOSTS = 500;
 /**
  * The reloads that this instance has applied. Whether a reload still has to be applied to some data depends on
  * whether that data's log holds its id, never on time, so no skew between clocks can lose it.
+ *
+ * @package
  */
 export class ReloadLog {
   /** How long the store keeps a reload. */

@@ -9,7 +9,11 @@ import { TokenBucket } from "./token-bucket.ts";
 const SAVE_ATTEMPTS = 3;
 const PAUSE_MS = 10_000;
 
-/** Decides when the snapshot is written: as seldom as will do, and one write at a time. */
+/**
+ * Decides when the snapshot is written: as seldom as will do, and one write at a time.
+ *
+ * @package
+ */
 export class SaveSchedule {
   readonly #sync: Sync;
   readonly #clock: Clock;

@@ -12,7 +12,11 @@ const DEFAULT_MAX_VALUE_BYTES = 16 * MIB;
 
 export class StoreError extends Error {}
 
-/** One source's keys in a store. Every call has a deadline, and every failure is reported once, here. */
+/**
+ * One source's keys in a store. Every call has a deadline, and every failure is reported once, here.
+ *
+ * @package
+ */
 export class StoreClient {
   /** The most that `put` takes as bytes. */
   readonly maxBytes: number;

@@ -14,7 +14,11 @@ const HOLD_TTL_MS = 10 * 365 * 86_400_000;
 const SHORTEST_TTL_MS = 60_000;
 const UNSAVED = -1;
 
-/** Merges the stored snapshot into memory, and writes memory back. Methods throw StoreError if the store fails. */
+/**
+ * Merges the stored snapshot into memory, and writes memory back. Methods throw StoreError if the store fails.
+ *
+ * @package
+ */
 export class Sync {
   /** Whether memory has ever been compared with what the store holds. */
   hasBeenRead = false;

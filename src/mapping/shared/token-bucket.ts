@@ -1,6 +1,10 @@
 import { NEVER } from "../clock.ts";
 
-/** Allows a burst at once, then one every `refillMs`. It keeps a busy day within KV's free quotas. */
+/**
+ * Allows a burst at once, then one every `refillMs`. It keeps a busy day within KV's free quotas.
+ *
+ * @package
+ */
 export class TokenBucket {
   readonly #burst: number;
   readonly #refillMs: number;
