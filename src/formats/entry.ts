@@ -14,18 +14,23 @@ const PLACEHOLDER =
   /^(?:[-–—?]*|#?n\/a|[<(]?(?:none|null|blank)[>)]?|nan|undefined|\\N|noobject|tbd|unknown|unassigned|\/?default-rack)$/i;
 /** Jinja's, Ansible's and the shell's. */
 const TEMPLATE_VARIABLE = /\{\{[^{}]+\}\}|\$\{\w+\}/;
+/** Pasting brings zero-width spaces and direction marks, which would make two racks that look like one. */
+const INVISIBLE = /[\u200b\u200e\u200f\u2060]/g;
+const STRAY_QUOTE = /^["'“”‘’]/;
 
 export function isPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text);
 }
 
 /** What a rack written as a path says of its host. */
-export function placeOf(text: string): Place {
+export function placeOf(written: string): Place {
+  const text = written.replace(INVISIBLE, "").trim();
+  if (STRAY_QUOTE.test(text)) return { fault: `the rack ${quote(text)} starts with a quotation mark` };
   if (TEMPLATE_VARIABLE.test(text))
     return { fault: `the rack ${quote(text)} is a template that was never filled` };
-  if (text.trim() !== "" && isPlaceholder(text.trim())) return null;
+  if (text !== "" && isPlaceholder(text)) return null;
   const rack = rackPath(text);
-  if (rack === undefined) return { fault: whyNoRack(text.trim()) };
+  if (rack === undefined) return { fault: whyNoRack(text) };
   return meansNoRack(rack) ? null : rack;
 }
 

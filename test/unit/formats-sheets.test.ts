@@ -200,3 +200,18 @@ describe("a sheet that could give a wrong rack", () => {
     expect(await answers(text)).toEqual(expected);
   });
 });
+
+describe("rows as people type them", () => {
+  test("a row that lacks a cell before its rack is faulty", async () => {
+    const text = "host,ip,rack,note\ndn1,10.0.0.1,r1\ndn2,r2,spare";
+    expect(await answers(text)).toMatchObject({ dn1: "/r1", dn2: failed(3, "3 cells") });
+  });
+
+  test.each(["dn2;r2", "dn2\tr2"])("%j, with another delimiter, fails its host", async (row) => {
+    expect(await answers(`host,rack\ndn1,r1\n${row}`)).toEqual({ dn1: "/r1", dn2: failed(3, "delimiter") });
+  });
+
+  test.each(["DHCP", "0.0.0.0"])("%s is no address", async (cell) => {
+    expect(await answers(`host,ip,rack\ndn1,${cell},r1\ndn2,${cell},r2`)).toEqual({ dn1: "/r1", dn2: "/r2" });
+  });
+});

@@ -606,3 +606,22 @@ describe("what is nearly a map", () => {
     expect(await answers(text)).toEqual(expected);
   });
 });
+
+describe("a slip of the hand", () => {
+  test.each([
+    ["dn1 /r1\ndn2 /r1\u200b", "/r1"],
+    ["dn1 /r1\ndn2 “/r1”", failed(2, "quotation mark")],
+    ['dn1 /r1\ndn2 "/r1', failed(2, "quotation mark")],
+    ['<topology><node name="dn1" rack="/r1"/>\n<nod name="dn2" rack="/r1"/></topology>', failed(2, "<node>")],
+  ])("%j does not give a rack of its own, or none", async (text, dn2) => {
+    expect(await answers(text)).toEqual({ dn1: "/r1", dn2 });
+  });
+
+  test("a position after the rack is not taken for the rack", async () => {
+    expect(await answers("dn1 /r1\n10.0.0.1 rack1 u12")).toEqual({ dn1: "/r1", "10.0.0.1": failed(2) });
+  });
+
+  test.each(["[network_topolgy]", "[network topology]"])("%s is a damaged heading", async (heading) => {
+    await expect(read(`[network_topology]\ndn1=/r1\n${heading}\ndn2=/r2`)).rejects.toThrow(/^line 3: /);
+  });
+});

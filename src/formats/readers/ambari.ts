@@ -7,7 +7,9 @@ import { isRackName, resemblesMap, SAMPLE_SIZE } from "../resemblance.ts";
 const OUR_SECTION = /^\s*\[\s*network_topology\s*\]/i;
 /** Not "[::1]=/r1". */
 const SECTION = /^\[[^\]]*\]$/;
-const DAMAGED_SECTION = /^\[[^=/]*$|^[^=/]*\]$/;
+const UNBALANCED_SECTION = /^\[[^=/]*$|^[^=/]*\]$/;
+/** About as long as "[network_topology]", and with one of its words. */
+const LIKE_OUR_SECTION = /^\[(?=.{14,18}\]$).*(?:network|topology)/i;
 /** Python's ConfigParser, which reads this file for Ambari's script, also takes a colon. */
 const ENTRY = /^([^=]*)=(.*)$|^(\S+?)\s*:\s*(\/.*)$|^(\S+)\s*()/;
 
@@ -28,12 +30,13 @@ export const reader: Reader = {
     await text.forEachLine((written, number) => {
       const line = withoutTrailingComment(written).trim();
       if (line === "" || /^[#;]/.test(line)) return;
+      if (isDamagedSection(line)) {
+        throw new MapError(
+          `line ${number}: ${quote(line)} is a damaged heading, so the entries under it could be misread`,
+        );
+      }
       if (SECTION.test(line)) {
         isInSection = OUR_SECTION.test(line);
-      } else if (DAMAGED_SECTION.test(line)) {
-        throw new MapError(
-          `line ${number}: ${quote(line)} is a damaged heading, so the entries under it are in doubt`,
-        );
       } else if (isInSection) {
         const [host, rack] = split(line);
         pairs.add(host, placeOf(rack), number);
@@ -44,6 +47,11 @@ export const reader: Reader = {
     pairs.endRun();
   },
 };
+
+function isDamagedSection(line: string): boolean {
+  if (!SECTION.test(line)) return UNBALANCED_SECTION.test(line);
+  return LIKE_OUR_SECTION.test(line) && !OUR_SECTION.test(line);
+}
 
 function split(line: string): [host: string, rack: string] {
   const [host = "", rack = ""] = (ENTRY.exec(line) ?? []).slice(1).filter((part) => part !== undefined);

@@ -32,9 +32,14 @@ export const reader: Reader = {
       if (!hasRoot) {
         if (localName(name) !== "topology") throw new MapError(NOT_A_TOPOLOGY);
         hasRoot = true;
-      } else if (localName(name) === "node") {
-        const values = new Map(Object.entries(attributes).map(([key, value]) => [localName(key), value]));
-        pairs.add(values.get("name") ?? "", placeOf(values.get("rack") ?? ""), line);
+        return;
+      }
+      const values = new Map(Object.entries(attributes).map(([key, value]) => [localName(key), value]));
+      const [host = "", rack] = [values.get("name"), values.get("rack")];
+      if (localName(name) === "node") {
+        pairs.add(host, placeOf(rack ?? ""), line);
+      } else if (rack !== undefined) {
+        pairs.add(host, { fault: `the element ${quote(name)} is not a <node>` }, line);
       } else {
         builder.problems.warn(`the element ${quote(name)} is not a <node>, and is skipped`, line);
       }

@@ -18,7 +18,7 @@ const COLUMN_NAMES =
   /^(?:(?:address|name|fqdn|(?:ip|host|node|server)[-_]?(?:name|address)?)\s+)+rack[-_]?(?:name|id|path)?$/i;
 const TITLE = /^\p{Lu}\p{L}*:?\s/u;
 const DATE = /\s\d{1,4}\/\d\d?\/\d{2,4}\b/;
-const NUMBERED_SITE = /^(?:dc|datacent(?:er|re)|site|az|zone|row|pod)[-_]?\d+$/i;
+const NUMBERED_PLACE = /^(?:dc|datacent(?:er|re)|site|az|zone|row|pod|rack)[-_]?\d+$/i;
 const NUMBERED_RACK = /^r(?:ack)?[-_]?\d/i;
 const UNDERLINE = /^[-=\s]+$/;
 /** After an address, what makes it a subnet or a range: "/24" before a rack, a netmask, or the range's end. */
@@ -97,8 +97,8 @@ function columnsOf(line: string): { hosts: [string] | [string, string]; rack: st
 function isPair(first: string, second: string, third: string): boolean {
   if (second.startsWith("/") || !(isMeantAsAddress(first) || isMeantAsAddress(second))) return false;
   if (third.startsWith("/")) return true;
-  // "10.0.0.1 dc1 rack1" may be a site and a rack, and to drop the site would merge racks.
-  if (NUMBERED_SITE.test(second)) return false;
+  // "10.0.0.1 dc1 rack1" and "10.0.0.1 rack1 u12" have no name, and their last column is not the whole rack.
+  if (NUMBERED_PLACE.test(second)) return false;
   if (NUMBERED_RACK.test(third)) return true;
   if (!/[\d.]/.test(second)) return false;
   return (

@@ -13,8 +13,10 @@ const MAX_REMEMBERED_LENGTH = 256;
 const DASHES = /^[-–—]*$/;
 /** With Nautobot's marks for an empty cell. */
 const EXPORTED_AS_EMPTY = /^(?:[-–—]*|NoObject|NULL)$/;
-/** The bytes of "NoObject", which Nautobot exports for a missing address. */
-const NO_OBJECT_ADDRESS = "::4e6f:4f62:6a65:6374";
+/** The last is the bytes of "NoObject", which Nautobot exports for a missing address. */
+const NO_ADDRESS = /^(?:dhcp|0\.0\.0\.0|::4e6f:4f62:6a65:6374)$/i;
+/** The host of a row that was typed with another delimiter, and so is one cell. */
+const HOST_OF_UNSPLIT_ROW = /^([\w.-]*\d[\w.-]*)[,;|\t]/;
 const TOTAL = /^(?:grand |sub)?total:?$/i;
 const SPREADSHEET_ERROR = /^#(?:ref!|value!|name\?|div\/0!|null!|num!)$/i;
 /** A name counts as a subnet only if it starts like this: a patch panel may be called "1.1/24". */
@@ -48,6 +50,11 @@ export function addRow(
   columns: Columns,
   builder: MapBuilder,
 ): void {
+  const [, unsplitHost] = (cells.length === 1 && HOST_OF_UNSPLIT_ROW.exec(cellText(cells[0]))) || [];
+  if (unsplitHost !== undefined) {
+    builder.addWritten(unsplitHost, { fault: "the row's delimiter is not the header's" }, line);
+    return;
+  }
   const addresses = addressesOf(cells, columns.addresses);
   const hosts: string[] = [];
   for (const column of columns.names) {
@@ -90,7 +97,7 @@ function addressesOf(cells: readonly string[], columns: readonly number[]): stri
   const addresses: string[] = [];
   for (const column of columns) {
     const cell = cellText(cells[column]);
-    if (isPlaceholder(cell) || cell === NO_OBJECT_ADDRESS) continue;
+    if (isPlaceholder(cell) || NO_ADDRESS.test(cell)) continue;
     for (const address of addressesIn(cell)) addresses.push(address);
   }
   return addresses;
@@ -134,9 +141,20 @@ export function placeFinder(columns: Columns, isPadded: boolean): (cells: readon
 }
 
 /** For a row that is not as wide as the header: whether its rack's cells may be missing, or in other columns. */
-function isMisaligned(cells: readonly string[], { headings, fields }: Columns, isPadded: boolean): boolean {
+function isMisaligned(
+  cells: readonly string[],
+  { headings, fields, addresses }: Columns,
+  isPadded: boolean,
+): boolean {
   const last = Math.max(...fields);
-  if (cells.length < headings.length) return last >= cells.length;
+  if (cells.length < headings.length) {
+    // Cells may be left off the end. A word where an address belongs shows that one was left out earlier.
+    const beforeRack = addressesOf(
+      cells,
+      addresses.filter((column) => column < last),
+    );
+    return last >= cells.length || !beforeRack.every((address) => /[.:]/.test(address));
+  }
   // A stray delimiter in an earlier cell would have pushed the rack into the next column.
   const mustBeEmptyFrom = isPadded ? headings.length : last + 1;
   return cells.slice(mustBeEmptyFrom).some((cell) => cellText(cell));
