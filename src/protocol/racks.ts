@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { CompactResolution, Resolution } from "../topology/resolution.ts";
 import { DataOutput, readTextArray, Text, writeTextArray } from "../writable/index.ts";
 import { parseJson, quoted, readWritable, validate } from "./decoding.ts";
-import { FORMS, type Form } from "./forms.ts";
+import { type Body, FORMS, type Form } from "./forms.ts";
 import { type ProblemBody, problemBody } from "./problem.ts";
 import { RackEncoder } from "./rack-encoder.ts";
 import { checkReplySize } from "./reply-size.ts";
@@ -34,6 +34,8 @@ interface Layout {
   readonly encoders: WeakMap<readonly string[], RackEncoder>;
 }
 
+/** Up to this many, allocating a buffer costs more than encoding the racks anew. */
+const FEW_RACKS = 64;
 const utf8 = new TextEncoder();
 const NOTHING = new Uint8Array();
 const JSON_START = utf8.encode('{"racks":[');
@@ -73,13 +75,12 @@ const PLAIN_ENDS = Object.fromEntries(FORMS.map((form) => [form, LAYOUTS[form].e
 >;
 
 /** A RacksReply, for a lookup in which no host failed. */
-export function encodeRacks(
-  { racks, unknown, stale }: CompactResolution,
-  form: Form,
-): Uint8Array<ArrayBuffer> {
+export function encodeRacks({ racks, unknown, stale }: CompactResolution, form: Form): Body {
   const layout = LAYOUTS[form];
   const isPlain = unknown.length === 0 && stale.length === 0;
   if (!isPlain) checkReplySize([unknown, stale]);
+  if (form === "json" && racks.length <= FEW_RACKS)
+    return JSON.stringify({ racks: racks.toArray(), unknown, stale });
   const [start, end] = [layout.start(racks.length), isPlain ? PLAIN_ENDS[form] : layout.end(unknown, stale)];
   let encoder = layout.encoders.get(racks.mapRacks);
   if (!encoder) {

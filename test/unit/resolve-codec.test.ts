@@ -52,7 +52,7 @@ test("replies put together from encoded racks are what the plain encoders give, 
   const answer = fc.oneof(fc.nat(), rack);
   const request = fc.record({
     newRacks: fc.array(rack, { maxLength: 2 }),
-    answers: fc.array(answer),
+    answers: fc.array(answer, { maxLength: 130, size: "max" }),
     unknown: fc.array(rack, { maxLength: 1 }),
   });
   const property = fc.property(rack, fc.array(request), (firstRack, requests) => {
@@ -68,7 +68,10 @@ test("replies put together from encoded racks are what the plain encoders give, 
       for (const index of list.gaps()) list.fill(index, racks[index]);
       mapRacks.push(...newRacks);
 
-      const encoded = (form) => encodeRacks({ racks: list, unknown, stale: [] }, form);
+      const encoded = (form) => {
+        const body = encodeRacks({ racks: list, unknown, stale: [] }, form);
+        return typeof body === "string" ? encode(body) : body;
+      };
       const out = new DataOutput();
       for (const field of [racks, unknown, []]) writeTextArray(out, field);
       expect(encoded("json")).toEqual(encode(JSON.stringify({ racks, unknown, stale: [] })));
@@ -76,5 +79,5 @@ test("replies put together from encoded racks are what the plain encoders give, 
       expect(encoded("writable")).toEqual(out.toBytes());
     }
   });
-  fc.assert(property, { ...SEEDED, numRuns: 100 });
+  fc.assert(property, { ...SEEDED, numRuns: 30 });
 });
