@@ -153,8 +153,8 @@ export class Reloader {
     const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], options);
     if (!loads) return { fault: "it did not answer in time" };
     const failure: LoadFailure | undefined = loads.map(({ outcome }) => outcome).find(isFault);
-    // Once a caller has been told that the map is held, every instance should say so.
-    if (failure?.held) await shared?.saveBeforeReply(options.waitUntil);
+    // Once a caller has been told that the map is held or cannot be read, every instance should say so.
+    if (failure && cache.isListed) await shared?.saveBeforeReply(options.waitUntil);
     if (failure || cache.isListed) return failure ?? loads;
 
     const faults = loads.flatMap((load) =>

@@ -173,6 +173,8 @@ export class WholeMapCache implements RackCache {
   }
 
   noteFailure(cause: string, began: number): void {
+    // The start of an outage is worth a write, so that the status of every instance shows it.
+    if (this.#copy && !this.#error) this.#revision++;
     this.#error = { at: began, what: cause };
   }
 
@@ -212,9 +214,9 @@ export class WholeMapCache implements RackCache {
     this.#error = latestSince(copy.loadedAt, this.#error, header.error);
     this.#held = latestSince(copy.loadedAt, this.#held, header.held);
     if (this.#held?.what.version === copy.map.version) this.#held = undefined;
-    const isErrorOver = header.error !== undefined && !this.#error;
+    const hasErrorChanged = (this.#error === undefined) !== (header.error === undefined);
     const hasHoldChanged = this.#held?.what.version !== header.held?.what.version;
-    return isErrorOver || hasHoldChanged || this.#isWorthSaving(copy, theirs);
+    return hasErrorChanged || hasHoldChanged || this.#isWorthSaving(copy, theirs);
   }
 
   /** Checks a map that the source has just given and, if `isNewest`, puts it in service. */
