@@ -25,7 +25,7 @@ import {
   type ResolveOptions,
   runDetached,
 } from "./options.ts";
-import { Reloader, type ReloaderParts } from "./reloader.ts";
+import { failureOf, Reloader, type ReloaderParts } from "./reloader.ts";
 import { SharedCache } from "./shared/shared-cache.ts";
 import { Stats } from "./stats.ts";
 
@@ -170,8 +170,9 @@ export class CachedDNSToSwitchMapping {
     const { cache, rackLoader, shared } = this.#parts;
     let error: string | undefined;
     const load = async (): Promise<void> => {
-      const loads = await rackLoader.loadNow(cache.allUnits(), SCHEDULED_LOAD_MS);
-      error = loads.map(({ outcome }) => outcome).find(isFault)?.fault;
+      const units = cache.allUnits();
+      const loads = await rackLoader.loadNow(units.length > 0 ? units : [PROBE_HOST], SCHEDULED_LOAD_MS);
+      error = failureOf(loads)?.fault;
     };
     await (shared ? shared.renew(load) : load());
     return { error };

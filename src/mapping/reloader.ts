@@ -152,15 +152,10 @@ export class Reloader {
     const units = (!cache.isListed && keys) || cache.allUnits().slice(0, cache.unitsPerCall);
     const loads = await this.#reread(units.length > 0 ? units : [PROBE_HOST], options);
     if (!loads) return { fault: "it did not answer in time" };
-    const failure: LoadFailure | undefined = loads.map(({ outcome }) => outcome).find(isFault);
+    const failure = failureOf(loads, { needsEachHost: keys !== undefined });
     // Once a caller has been told that the map is held or cannot be read, every instance should say so.
-    if (failure && cache.isListed) await shared?.saveBeforeReply(options.waitUntil);
-    if (failure || cache.isListed) return failure ?? loads;
-
-    const faults = loads.flatMap((load) =>
-      load.units.flatMap((key) => faultFor(key, load.outcome as Fetched<string>) ?? []),
-    );
-    return faults[0] && (keys || faults.length === loads[0]?.units.length) ? faults[0] : loads;
+    if (failure) await shared?.saveBeforeReply(options.waitUntil);
+    return failure ?? loads;
   }
 
   #reread(units: readonly string[], { waitUntil, accept, force }: Options): Promise<Loads | undefined> {
@@ -214,6 +209,17 @@ export class Reloader {
 
 function fetchedBy(loads: Loads): Fetched<string> | undefined {
   return loads.map(({ outcome }) => outcome).find((outcome): outcome is Fetched<string> => !isFault(outcome));
+}
+
+/** Why the loads do not show that the source works: a call failed, or no host got a usable answer. */
+export function failureOf(loads: Loads, { needsEachHost = false } = {}): LoadFailure | undefined {
+  const failure = loads.map(({ outcome }) => outcome).find(isFault);
+  if (failure) return failure;
+  // A load that a reload has voided has no outcome.
+  const faults = loads.flatMap(({ units, outcome }) =>
+    outcome ? units.map((key) => faultFor(key, outcome as Fetched<string>)) : [],
+  );
+  return needsEachHost || faults.every(Boolean) ? faults.find(Boolean) : undefined;
 }
 
 function faultFor(key: string, fetched: Fetched<string>): LoadFailure | undefined {

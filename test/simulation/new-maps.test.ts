@@ -326,26 +326,40 @@ test("a host that is too old to be served no longer counts in the cache's age", 
   expect(await time.finish(service.mapping.getStatus())).toMatchObject({ entries: 1, ageSeconds: 0 });
 });
 
-test.each([
-  ["a reload", (service) => service.reload().catch(() => {})],
-  ["a refresh", (service) => service.mapping.refreshSoon()],
-  ["a lookup", (service) => service.resolve("laptop")],
-])("a read that fails for %s shows on other instances, at one write an outage", async (_what, read) => {
-  const { time, backend, inventory, instance } = rig("listed", RACKS);
-  const service = instance();
-  const errorElsewhere = async () => (await time.finish(instance().mapping.getStatus())).error;
-  await service.resolve(FIRST);
-  await time.advance(MINUTE);
-  const { writes } = backend.used;
-  inventory.fault = "down";
-  for (const _ of [1, 2, 3]) {
+describe.each(["listed", "batch"])("an outage of a %s source", (kind) => {
+  test.each([
+    ["a reload", (service) => service.reload().catch(() => {})],
+    ["a refresh", (service) => service.mapping.refreshSoon()],
+    ["a lookup", (service) => service.resolve("laptop")],
+  ])("that %s meets shows on other instances, for one write", async (_what, read) => {
+    const { time, backend, inventory, instance } = rig(kind, RACKS);
+    const service = instance();
+    const errorElsewhere = async () => (await time.finish(instance().mapping.getStatus())).error;
+    await service.resolve(FIRST);
+    await time.advance(MINUTE);
+    const { writes } = backend.used;
+    inventory.fault = "down";
+    for (const _ of [1, 2, 3]) {
+      await read(service);
+      await time.advance(MINUTE);
+      expect(await errorElsewhere()).toBe("the source is down");
+    }
+    expect(backend.used.writes).toBe(writes + 1);
+    inventory.fault = undefined;
     await read(service);
     await time.advance(MINUTE);
-    expect(await errorElsewhere()).toBe("the source is down");
-  }
-  expect(backend.used.writes).toBe(writes + 1);
-  inventory.fault = undefined;
-  await read(service);
-  await time.advance(MINUTE);
-  expect(await errorElsewhere()).toBeUndefined();
+    expect(await errorElsewhere()).toBeUndefined();
+  });
+
+  test.each(["down", "garbled"])(
+    "fails a scheduled refresh if it is %s, with or without a cache",
+    async (fault) => {
+      const { time, inventory, instance } = rig(kind, RACKS);
+      const [cold, warm] = [instance({ store: undefined }), instance()];
+      await warm.resolve(FIRST, LAST);
+      inventory.fault = fault;
+      for (const { mapping } of [cold, warm])
+        expect(await time.finish(mapping.refresh())).toEqual({ error: expect.any(String) });
+    },
+  );
 });

@@ -81,7 +81,7 @@ export interface CacheStatus extends MapProblems {
   /** When the source last confirmed them all. */
   readonly loadedAt?: number;
   readonly held?: HeldMap;
-  /** Why the last read of a listed source failed, here or on an instance that has stored that. */
+  /** Why the last read of the source failed, here or on an instance that has stored that. */
   readonly error?: string;
 }
 

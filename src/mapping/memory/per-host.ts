@@ -10,6 +10,7 @@ import type { BatchSource } from "../contracts.ts";
 import { adoptedTime, type Freshness, freshnessOf, halfLife, type Lifetimes } from "../freshness.ts";
 import type { Stats } from "../stats.ts";
 import type { Cached, CacheStatus, Fetched, FetchOptions, PackedCache, RackCache, Reload } from "./cache.ts";
+import { currentFailure, type FailedRead } from "./failed-read.ts";
 
 /** What a source with nothing cached is asked about, to see that it answers. It never has a rack. */
 export const PROBE_HOST = "rackmap-probe.invalid";
@@ -24,6 +25,9 @@ export interface StoredHosts {
   /** The latest of their load times. */
   readonly newest: number;
   readonly depth?: number;
+  /** When the latest call that the source answered began. */
+  readonly answeredAt?: number;
+  readonly error?: FailedRead<string>;
 }
 
 /** The cache of a source that is asked about hosts. Found ones accumulate, each with an age of its own. */
@@ -42,6 +46,8 @@ export class PerHostCache implements RackCache {
   /** The negative cache: when each unknown host was loaded. It is apart, so that a flood cannot evict found hosts. */
   readonly #unknown = new QuickLRU<string, number>({ maxSize: UNKNOWN_HOSTS_KEPT });
   #lastDepth: number | undefined;
+  #answeredAt = 0;
+  #error: FailedRead<string> | undefined;
   #revision = 0;
 
   constructor(source: BatchSource, lifetimes: Lifetimes, stats: Stats) {
@@ -106,7 +112,7 @@ export class PerHostCache implements RackCache {
     // Expired hosts count only when no others are left, so that an alert on the age does not clear then.
     const counted = servable.length > 0 ? servable : times;
     const loadedAt = counted.length > 0 ? counted.reduce((a, b) => Math.min(a, b)) : undefined;
-    return { entries: servable.length, loadedAt, problems: [], problemCount: 0 };
+    return { entries: servable.length, loadedAt, error: this.#error?.what, problems: [], problemCount: 0 };
   }
 
   dueUnits(now: number): string[] {
@@ -137,10 +143,16 @@ export class PerHostCache implements RackCache {
       replyFor: (key) => places.get(key) as Place,
       isStale: (key) => stale.has(key),
       keep: (own, loadedAt) => {
+        this.#answeredAt = Math.max(this.#answeredAt, loadedAt);
+        this.#noteError(this.#error);
         for (const key of own) if (!stale.has(key)) this.#keep(key, places.get(key) as Place, loadedAt);
         return undefined;
       },
     };
+  }
+
+  noteFailure(cause: string, began: number): void {
+    if (!this.isEmpty) this.#noteError({ at: began, what: cause });
   }
 
   applyReload({ hosts }: Reload): void {
@@ -156,11 +168,23 @@ export class PerHostCache implements RackCache {
   }
 
   pack(now: number): PackedCache<StoredHosts> {
-    return packHosts(DatedMap.of(this.#servable(now)), this.depth);
+    const { header, sections } = packHosts(DatedMap.of(this.#servable(now)), this.depth);
+    return { header: { ...header, answeredAt: this.#answeredAt, error: this.#error }, sections };
   }
 
-  merge({ header, sections }: PackedCache<StoredHosts>, missed: readonly Reload[], now: number): boolean {
-    this.#lastDepth ??= header.depth;
+  merge(stored: PackedCache<StoredHosts>, missed: readonly Reload[], now: number): boolean {
+    const { depth, answeredAt = 0, error } = stored.header;
+    this.#lastDepth ??= depth;
+    this.#answeredAt = Math.max(this.#answeredAt, adoptedTime(answeredAt, now, this.lifetimes));
+    this.#error = currentFailure(this.#answeredAt, this.#error, error);
+    return this.#mergeHosts(stored, missed, now) || (this.#error === undefined) !== (error === undefined);
+  }
+
+  #mergeHosts(
+    { header, sections }: PackedCache<StoredHosts>,
+    missed: readonly Reload[],
+    now: number,
+  ): boolean {
     if (missed.some((reload) => !reload.hosts)) return true;
     const stored = DatedMap.open({ header: header.hosts, sections });
     const dropped = new Set(missed.flatMap((reload) => reload.hosts ?? []));
@@ -180,6 +204,13 @@ export class PerHostCache implements RackCache {
       else if (ownTime < loadedAt) this.#set(key, rack, loadedAt);
     }
     return isStoreBehind || stored.size < this.status(now).entries;
+  }
+
+  /** The start and the end of an outage are each worth a write, so that the status of every instance shows them. */
+  #noteError(error: FailedRead<string> | undefined): void {
+    const current = currentFailure(this.#answeredAt, error, this.#error);
+    if ((current === undefined) !== (this.#error === undefined)) this.#revision++;
+    this.#error = current;
   }
 
   #keep(key: string, place: Place, loadedAt: number): void {

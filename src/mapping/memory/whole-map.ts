@@ -17,6 +17,7 @@ import type {
   RackCache,
   Reload,
 } from "./cache.ts";
+import { currentFailure, type FailedRead } from "./failed-read.ts";
 import { judge, reconcile, type StoredMark } from "./hold.ts";
 import {
   afterReload,
@@ -31,12 +32,6 @@ import {
 
 /** The only unit. Read as a key, it stands for every host. */
 export const WHOLE_MAP = "";
-
-/** What went wrong with the read that began `at` some time. It is over once a later read succeeds. */
-interface FailedRead<T> {
-  readonly at: number;
-  readonly what: T;
-}
 
 /** Part of the stored format. */
 export interface StoredWholeMap {
@@ -211,8 +206,8 @@ export class WholeMapCache implements RackCache {
     this.noteSaved(stored);
     if (held) this.#hold(held, copy, Math.max(now, copy.loadedAt + 1));
 
-    this.#error = latestSince(copy.loadedAt, this.#error, header.error);
-    this.#held = latestSince(copy.loadedAt, this.#held, header.held);
+    this.#error = currentFailure(copy.loadedAt, this.#error, header.error);
+    this.#held = currentFailure(copy.loadedAt, this.#held, header.held);
     if (this.#held?.what.version === copy.map.version) this.#held = undefined;
     const hasErrorChanged = (this.#error === undefined) !== (header.error === undefined);
     const hasHoldChanged = this.#held?.what.version !== header.held?.what.version;
@@ -286,9 +281,4 @@ export class WholeMapCache implements RackCache {
 function checked(answer: Listing | "unchanged"): Listing {
   if (answer !== "unchanged" && answer?.map instanceof RackMap) return answer;
   throw new Error("the source sent no map: list() must return { map }, with a map from readMap or buildMap");
-}
-
-function latestSince<T>(time: number, a?: FailedRead<T>, b?: FailedRead<T>): FailedRead<T> | undefined {
-  const latest = a && (!b || a.at >= b.at) ? a : b;
-  return latest && latest.at > time ? latest : undefined;
 }

@@ -1,0 +1,15 @@
+/** What went wrong with the read that began `at` some time. Part of the stored format. */
+export interface FailedRead<T> {
+  readonly at: number;
+  readonly what: T;
+}
+
+/** The later of two failures, unless the read that succeeded at `succeededAt` has ended both. */
+export function currentFailure<T>(
+  succeededAt: number,
+  a?: FailedRead<T>,
+  b?: FailedRead<T>,
+): FailedRead<T> | undefined {
+  const latest = a && (!b || a.at >= b.at) ? a : b;
+  return latest && latest.at > succeededAt ? latest : undefined;
+}
