@@ -46,7 +46,7 @@ export class Loader<T> {
   /** Every load that has not ended, even if a later one has taken over its units. */
   readonly #unfinished = new Set<Load<T>>();
   /** The latest load, if it is a reread of a whole map. Callers of `reread` that waited together share it. */
-  #latest: readonly Load<T>[] = [];
+  #sharedReread: readonly Load<T>[] = [];
   #nextSerial = 0;
   #firstValidSerial = 0;
   #pause: { readonly until: number; readonly ms: number; readonly failure: LoadFailure } | undefined;
@@ -100,6 +100,7 @@ export class Loader<T> {
     }: { waitUntil: WaitUntil; accept?: string; inTurn: boolean; deadline: number },
   ): Promise<readonly Load<T>[] | undefined> {
     const firstUseful = this.#nextSerial;
+    // Begun after this call and on the same terms, so that it sees the change that the caller has made.
     const isUseful = (load: Load<T>): boolean =>
       load.serial >= firstUseful &&
       load.terms.isUnconditional === true &&
@@ -108,7 +109,7 @@ export class Loader<T> {
     let loads: readonly Load<T>[] = [];
     while (this.#clock.now() < deadline) {
       const running = inTurn ? this.#running(units[0] as string, this.#clock.now()) : undefined;
-      if (inTurn && this.#latest.some(isUseful)) loads = this.#latest;
+      if (inTurn && this.#sharedReread.some(isUseful)) loads = this.#sharedReread;
       if (loads.length > 0 && loads.every((load) => load.outcome && isUseful(load))) return loads;
       if (running) {
         await waitAtMostUntil(
@@ -140,7 +141,7 @@ export class Loader<T> {
     this.#firstValidSerial = Math.max(this.#firstValidSerial, ownLoad?.serial ?? this.#nextSerial + 1);
     this.#nextSerial = Math.max(this.#nextSerial, this.#firstValidSerial);
     for (const load of this.#unfinished) if (this.#isVoid(load)) this.#retire(load);
-    this.#latest = this.#latest.filter((load) => !this.#isVoid(load));
+    this.#sharedReread = this.#sharedReread.filter((load) => !this.#isVoid(load));
     // Whoever reloads has usually just mended the source.
     this.#pause = undefined;
   }
@@ -164,7 +165,7 @@ export class Loader<T> {
       this.#unfinished.add(load);
       loads.push(load);
     }
-    this.#latest = unitsPerCall === 1 && terms.isUnconditional ? loads : [];
+    this.#sharedReread = unitsPerCall === 1 && terms.isUnconditional ? loads : [];
     return loads;
   }
 
@@ -206,10 +207,10 @@ export class Loader<T> {
 
   #finish(load: Load<T>, result: Outcome<T>): Outcome<T> {
     // Where a later load has taken a unit over, its answer must not be overwritten.
-    const own = load.units.filter(
+    const toKeep = load.units.filter(
       (unit) => this.#inFlight.get(unit) === load || (this.cache.get(unit)?.loadedAt ?? NEVER) < load.began,
     );
-    load.outcome = isFault(result) ? result : (result.keep(detached(own), load.began) ?? result);
+    load.outcome = isFault(result) ? result : (result.keep(detached(toKeep), load.began) ?? result);
     this.#retire(load);
     return load.outcome;
   }

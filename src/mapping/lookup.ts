@@ -74,7 +74,10 @@ export class Lookup {
     const { waitUntil, fresh = false } = this.#options;
     const readers = this.#dns ? [this.#racks, this.#dns] : [this.#racks];
     const deadline = clock.now() + (this.#waitMs === undefined ? LOOKUP_MS : Math.min(this.#waitMs, LOAD_MS));
-    let [hasAskedStore, hasAskedSource, hasAskedStoreAgain] = [fresh, false, fresh];
+    // The store is read at most once before the source and once after it fails. A fresh lookup skips both.
+    let mayReadStoreFirst = !fresh;
+    let mayReadStoreLast = !fresh;
+    let hasAskedSource = false;
     for (;;) {
       const catchingUp = shared?.catchUp(clock.now(), waitUntil);
       if (catchingUp) await this.#timed("store", catchingUp);
@@ -86,11 +89,11 @@ export class Lookup {
       if (now >= deadline && hasAskedSource) return result;
 
       let storeRead: Promise<void> | undefined;
-      if (this.#racks.needsLoad && !hasAskedStore) {
-        hasAskedStore = true;
+      if (this.#racks.needsLoad && mayReadStoreFirst) {
+        mayReadStoreFirst = false;
         storeRead = shared?.readForMiss(waitUntil);
-      } else if (waiting.length === 0 && !hasAskedStoreAgain && hasFailed(result)) {
-        hasAskedStoreAgain = true;
+      } else if (waiting.length === 0 && mayReadStoreLast && hasFailed(result)) {
+        mayReadStoreLast = false;
         storeRead = shared?.readAsLastResort(waitUntil);
       }
 

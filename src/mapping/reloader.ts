@@ -113,6 +113,7 @@ export class Reloader {
     dnsCache?.drop(reload.hosts);
     rackLoader.voidLoads(ownLoads[0]);
     dnsLoader?.voidLoads();
+    // What the reload itself has just read goes back in, so that nobody need ask the source again.
     for (const { outcome, units, began } of ownLoads) {
       const dropped = units.filter((unit) => !cache.get(unit));
       if (dropped.length > 0) (outcome as Fetched<string>).keep(dropped, began);

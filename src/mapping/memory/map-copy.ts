@@ -65,10 +65,13 @@ export function isLater(copy: MapCopy, other: MapCopy): boolean {
   if (copy.sequence !== undefined && other.sequence !== undefined && copy.sequence !== other.sequence) {
     return copy.sequence > other.sequence;
   }
-  return rank(copy) === rank(other) ? copy.loadedAt > other.loadedAt : rank(copy) > rank(other);
+  return wholeness(copy) === wholeness(other)
+    ? copy.loadedAt > other.loadedAt
+    : wholeness(copy) > wholeness(other);
 }
 
-function rank(copy: MapCopy): number {
+/** 2 if reloads have dropped nothing from the copy, 1 if some hosts, and 0 if all. */
+function wholeness(copy: MapCopy): number {
   return Number(copy.dropped !== "all") + Number(isWhole(copy));
 }
 

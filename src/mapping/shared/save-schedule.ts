@@ -23,6 +23,7 @@ export class SaveSchedule {
   #busyUntil = NEVER;
   #saving: { readonly began: number; readonly done: Promise<boolean> } | undefined;
   #wroteAt = NEVER;
+  /** When a load last brought something to save. */
   #loadedAt = NEVER;
 
   constructor(sync: Sync, clock: Clock, writeGapMs = WRITE_GAP_MS) {

@@ -60,6 +60,7 @@ export class Sync {
     const [head = null] = texts;
     if (head !== null) feed.learnFromHead(head);
     const fingerprint = bytes ? fingerprintOf(bytes) : "";
+    // A snapshot that has been merged before is skipped. A missing one counts as new, as it must be written again.
     const isNew = withSnapshot && (!bytes || fingerprint !== this.#known?.fingerprint);
     const current = isNew && bytes ? await this.#decode(bytes) : undefined;
     const snapshot = current ?? (isNew && !this.hasBeenRead ? await this.#readSubstitute() : undefined);
