@@ -7,10 +7,14 @@ import type { Answers, RacksSource, ResolveOptions } from "./racks-source.ts";
 
 const HOSTS_PER_REQUEST = 10_000;
 
-export function serviceClient(url = process.env.RACKMAP_URL, otherwise = ""): RackmapClient {
+export function serviceClient(
+  url = process.env.RACKMAP_URL,
+  otherwise = "",
+  timeoutMs?: number,
+): RackmapClient {
   if (!url) throw new CommandError(`name the service with --url or RACKMAP_URL${otherwise}`);
   try {
-    return new RackmapClient({ url, token: process.env.RACKMAP_TOKEN?.trim(), fetch: nodeFetch });
+    return new RackmapClient({ url, token: process.env.RACKMAP_TOKEN?.trim(), fetch: nodeFetch, timeoutMs });
   } catch (error) {
     throw new CommandError((error as Error).message);
   }

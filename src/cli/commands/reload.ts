@@ -19,6 +19,9 @@ the new map is held (exit 1) or the source is down (exit 3). RACKMAP_TOKEN must 
   --url URL        The service (default: RACKMAP_URL)
   --json           Print JSON`;
 
+/** The service may wait out one read of a slow source, make its own, and then write to the store. */
+const TIMEOUT_MS = 90_000;
+
 export async function run(args: string[]): Promise<ExitCode> {
   const { values, positionals } = parse(args, {
     url: { type: "string" },
@@ -29,7 +32,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   });
   const { all, accept, force, json } = values;
   if (all && positionals.length > 0) throw new CommandError("give hosts or --all, not both");
-  const client = serviceClient(values.url);
+  const client = serviceClient(values.url, "", TIMEOUT_MS);
   const hosts = all || accept !== undefined ? undefined : await hostsFrom(positionals);
   try {
     const { ignored, version } = await client.reload(hosts ?? "all", { accept, force });
