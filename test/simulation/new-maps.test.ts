@@ -78,6 +78,31 @@ describe("a held map", () => {
     expect((await instance().resolve(LAST)).failed).toEqual([LAST]);
   });
 
+  test.each(["bytes", "text"])(
+    "is not served by a new instance while a large snapshot is on its way as %s",
+    async (form) => {
+      const { time, backend, inventory, instance } = rig("listed", RACKS);
+      const kv = backend.store();
+      const slowly = (read) => (keys) =>
+        time.sleep(String(keys).includes("v2/") ? 1200 : 0).then(() => read(keys));
+      const bytes = form === "bytes" ? { ...kv.bytes, get: slowly(kv.bytes.get) } : undefined;
+      const store = { ...kv, getMany: slowly(kv.getMany), bytes };
+      await instance({ store }).resolve(FIRST);
+      await time.advance(MINUTE);
+      inventory.damage = cutInHalf;
+      expect((await instance({ store }).resolve(LAST)).racks).toEqual(["/dc1/r99"]);
+    },
+  );
+
+  test("is not served by a new instance whose first read takes several round trips", async () => {
+    const { backend, inventory, instance, service } = await withCutMap();
+    inventory.damage = undefined;
+    await service.reload();
+    inventory.damage = cutInHalf;
+    backend.delay = () => 350;
+    expect((await instance().resolve(LAST)).racks).toEqual(["/dc1/r99"]);
+  });
+
   test("is given up by an instance that took it while the store was down, and is never stored", async () => {
     const { time, backend, instance, service } = await withCutMap();
     backend.fault = "down";

@@ -9,6 +9,8 @@ import type { Stats } from "../stats.ts";
 import type { Key } from "./format.ts";
 
 const DEFAULT_MAX_VALUE_BYTES = 16 * MIB;
+/** Half of what a lookup waits for a store that has not answered. */
+const PROBE_AFTER_MS = 500;
 
 export class StoreError extends Error {}
 
@@ -20,6 +22,8 @@ export class StoreError extends Error {}
 export class StoreClient {
   /** The most that `put` takes as bytes. */
   readonly maxBytes: number;
+  /** Whether the store has ever answered a read. */
+  hasAnswered = false;
   readonly #store: Store;
   readonly #sourceHash: string;
   readonly #clock: Clock;
@@ -49,7 +53,10 @@ export class StoreClient {
         ]);
         return { texts, bytes };
       }
-      const [encoded = null, ...texts] = await this.#getTexts([bytesKey, ...textKeys]);
+      // One reply holds everything, so only a small read beside it can tell a long download from a hung store.
+      const probe = (): unknown => this.hasAnswered || this.#getTexts(textKeys).catch(() => {});
+      const cancelProbe = this.#clock.after(PROBE_AFTER_MS, probe);
+      const [encoded = null, ...texts] = await this.#getTexts([bytesKey, ...textKeys]).finally(cancelProbe);
       return { texts, bytes: encoded === null ? null : fromBase64(encoded) };
     });
   }
@@ -82,6 +89,7 @@ export class StoreClient {
   async #getTexts(keys: readonly Key[]): Promise<(string | null)[]> {
     const values = await this.#store.getMany(keys.map((key) => this.#pathOf(key)));
     if (values?.length !== keys.length) throw new Error("the store did not give one value for each key");
+    this.hasAnswered = true;
     return values.map((value) => (value === null || value === undefined ? null : String(value)));
   }
 

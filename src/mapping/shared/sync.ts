@@ -49,6 +49,11 @@ export class Sync {
     return this.#savedRevision !== this.#cache.revision;
   }
 
+  /** Whether the store is up, but has not yet given the map that the source's must be compared with. */
+  get owesMapInService(): boolean {
+    return !this.hasBeenRead && this.#client.hasAnswered && this.#cache.holdsRiskyMaps;
+  }
+
   markUnsaved(): void {
     this.#savedRevision = UNSAVED;
   }
