@@ -2,6 +2,7 @@ import { MAX_REQUEST_HOSTS } from "../topology/limits.ts";
 
 const [QUOTE, COMMA, BACKSLASH, ARRAY_END] = [0x22, 0x2c, 0x5c, 0x5d];
 const NOT_PLAIN = -1;
+const USUAL_HOST_BYTES = 24;
 
 /**
  * Where each host lies in a JSON body of the usual shape: an array of ASCII strings with no escapes, bare or as
@@ -15,23 +16,29 @@ export function scanPlainHosts(bytes: Uint8Array): number[] | undefined {
     0,
   );
   if (start === NOT_PLAIN) return undefined;
-  const spans: number[] = [];
+  // Made as other lists of spans are, since V8 runs a loop slower once it has met two kinds of array.
+  const spans = new Array<number>(
+    2 * Math.min(Math.ceil(bytes.length / USUAL_HOST_BYTES), MAX_REQUEST_HOSTS),
+  );
   const end = scanStrings(bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), start, spans);
   const rest = isWrapped ? skipToken(bytes, end, "}") : end;
   return rest !== NOT_PLAIN && skipBlanks(bytes, rest) === bytes.length ? spans : undefined;
 }
 
-/** Adds the span of each string up to the array's end, and returns the offset after that. */
+/** Fills `spans` with the span of each string up to the array's end, and returns the offset after that. */
 function scanStrings(bytes: Uint8Array, view: DataView, start: number, spans: number[]): number {
-  for (let at = start; spans.length < 2 * MAX_REQUEST_HOSTS; at++) {
+  for (let at = start, count = 0; count < 2 * MAX_REQUEST_HOSTS; at++) {
     if (bytes[at] !== QUOTE) at = skipBlanks(bytes, at);
     if (bytes[at] !== QUOTE) return NOT_PLAIN;
     const end = endOfPlainText(bytes, view, at + 1);
     if (bytes[end] !== QUOTE) return NOT_PLAIN;
-    spans.push(at + 1, end);
+    spans[count++] = at + 1;
+    spans[count++] = end;
     at = end + 1;
     if (bytes[at] !== COMMA) at = skipBlanks(bytes, at);
-    if (bytes[at] !== COMMA) return bytes[at] === ARRAY_END ? at + 1 : NOT_PLAIN;
+    if (bytes[at] === COMMA) continue;
+    spans.length = count;
+    return bytes[at] === ARRAY_END ? at + 1 : NOT_PLAIN;
   }
   return NOT_PLAIN;
 }

@@ -3,18 +3,13 @@ import { bytesOf, withRoom, wordsOf } from "./typed-arrays.ts";
 
 export const ABSENT = -1;
 
-/** A record is one word that holds the key's number above its length, then the key, padded to whole words. */
-const HEADER_BYTES = 4;
-const LENGTH_BITS = 10;
-export const MAX_KEY_BYTES = (1 << LENGTH_BITS) - 1;
-/** Records start here and not at 0, so that no bucket in use is EMPTY. */
-const FIRST_OFFSET = 4;
-/** A bucket holds a record's offset in words above a few bits of its hash, which spare most comparisons. */
-const TAG_BITS = 6;
-const TAG_MASK = (1 << TAG_BITS) - 1;
-const EMPTY = 0;
-const MAX_LOAD = 2 / 3;
-const hashes = new Int32Array(256);
+export const MAX_KEY_BYTES = 1023;
+/** Records start at this word and not at 0, so that a bucket of 0 is an empty one. */
+const FIRST_OFFSET = 1;
+const MAX_LOAD = 0.5;
+/** How many keys are worked on at a time. */
+const BATCH = 256;
+const batchHashes = new Int32Array(BATCH);
 const decoder = new TextDecoder();
 
 /**
@@ -23,26 +18,27 @@ const decoder = new TextDecoder();
  */
 export class ByteIndex {
   #size = 0;
-  #records: DataView = new DataView(new ArrayBuffer(256));
+  #records: Int32Array = new Int32Array(64);
   #end = FIRST_OFFSET;
   /** Open addressing with linear probing. */
   #buckets: Int32Array = new Int32Array(16);
   /** Each number's record. Only listing keys needs it, so an index that was opened works it out on demand. */
   #offsets: number[] | undefined = [];
+  #recordBytes: DataView | undefined;
 
   /** Opens what `sections` gave, without copying or reading it. */
   static open(size: number, records: Uint8Array, buckets: Uint8Array): ByteIndex {
     const index = new ByteIndex();
     index.#size = size;
-    index.#records = new DataView(records.buffer, records.byteOffset, records.length);
-    index.#end = records.length;
+    index.#records = wordsOf(records);
+    index.#end = index.#records.length;
     index.#buckets = wordsOf(buckets);
     index.#offsets = undefined;
     return index;
   }
 
   sections(): [records: Uint8Array, buckets: Uint8Array] {
-    return [bytesOf(this.#records).subarray(0, this.#end), bytesOf(this.#buckets)];
+    return [bytesOf(this.#records.subarray(0, this.#end)), bytesOf(this.#buckets)];
   }
 
   get size(): number {
@@ -50,21 +46,26 @@ export class ByteIndex {
   }
 
   get byteLength(): number {
-    return this.#end;
+    return 4 * this.#end;
   }
 
   /** The number of the key between `start` and `end`, or ABSENT. */
   find(view: DataView, start: number, end: number): number {
-    const [records, buckets] = [this.#records, this.#buckets];
+    const records = this.#records;
+    const buckets = this.#buckets;
     const bucket = probe(records, buckets, hashBytes(view, start, end, 0), view, start, end);
     return numberIn(records, buckets[bucket] as number);
   }
 
   /** `find` for each pair of start and end. */
-  findAll(view: DataView, spans: ArrayLike<number>): Int32Array {
+  findAll(view: DataView, spans: readonly number[]): Int32Array {
     const found = new Int32Array(spans.length / 2);
-    for (let first = 0; first < found.length; first += hashes.length) {
-      findSome(this.#records, this.#buckets, view, spans, found, first);
+    for (let first = 0; first < found.length; first += BATCH) {
+      // In passes, so that the waits for memory overlap and do not add up.
+      const count = Math.min(BATCH, found.length - first);
+      hashBatch(batchHashes, view, spans, first, count);
+      touchBatch(batchHashes, this.#records, this.#buckets, found, first, count);
+      probeBatch(batchHashes, this.#records, this.#buckets, view, spans, found, first, count);
     }
     return found;
   }
@@ -75,7 +76,7 @@ export class ByteIndex {
     const buckets = this.#buckets;
     const hash = hashBytes(view, start, end, 0);
     const bucket = probe(this.#records, buckets, hash, view, start, end);
-    if (buckets[bucket] === EMPTY) buckets[bucket] = entryOf(this.#append(view, start, end), hash);
+    if (buckets[bucket] === 0) buckets[bucket] = entryOf(this.#append(view, start, end), hash);
     return numberIn(this.#records, buckets[bucket] as number);
   }
 
@@ -83,37 +84,39 @@ export class ByteIndex {
     const offset = this.#allOffsets()[number] as number;
     const { buffer, byteOffset } = this.#records;
     return decoder.decode(
-      new Uint8Array(buffer, byteOffset + offset + HEADER_BYTES, lengthAt(this.#records, offset)),
+      new Uint8Array(buffer, byteOffset + 4 * (offset + 1), lengthAt(this.#records, offset)),
     );
   }
 
   /** Every key, if all are ASCII. They are decoded many at a time, which is far quicker than `keyAt`. */
   *asciiKeys(): Generator<string> {
     const offsets = this.#allOffsets();
-    for (let first = 0; first < offsets.length; first += hashes.length) {
-      const some = offsets.slice(first, first + hashes.length);
+    for (let first = 0; first < offsets.length; first += BATCH) {
+      const some = offsets.slice(first, first + BATCH);
       const base = some[0] as number;
-      const copy = bytesOf(this.#records).slice(base, offsets[first + some.length] ?? this.#end);
+      const copy = this.#records.slice(base, offsets[first + some.length] ?? this.#end);
       // Headers are blanked, so that each byte is one character.
-      for (const offset of some) copy.fill(0, offset - base, offset - base + HEADER_BYTES);
+      for (const offset of some) copy[offset - base] = 0;
       const text = decoder.decode(copy);
       for (const offset of some) {
-        const start = offset - base + HEADER_BYTES;
+        const start = 4 * (offset - base + 1);
         yield text.slice(start, start + lengthAt(this.#records, offset));
       }
     }
   }
 
   hashAt(number: number, seed: number): number {
+    const records = this.#records;
     const offset = this.#allOffsets()[number] as number;
-    const start = offset + HEADER_BYTES;
-    return hashBytes(this.#records, start, start + lengthAt(this.#records, offset), seed);
+    const start = 4 * (offset + 1);
+    this.#recordBytes ??= new DataView(records.buffer, records.byteOffset, records.byteLength);
+    return hashBytes(this.#recordBytes, start, start + lengthAt(records, offset), seed);
   }
 
   #allOffsets(): number[] {
     if (this.#offsets) return this.#offsets;
     const offsets: number[] = [];
-    for (let at = FIRST_OFFSET; at < this.#end; at += recordBytes(lengthAt(this.#records, at)))
+    for (let at = FIRST_OFFSET; at < this.#end; at += recordWords(lengthAt(this.#records, at)))
       offsets.push(at);
     this.#offsets = offsets;
     return offsets;
@@ -122,15 +125,16 @@ export class ByteIndex {
   #append(view: DataView, start: number, end: number): number {
     const offset = this.#end;
     this.#allOffsets().push(offset);
-    this.#end += recordBytes(end - start);
-    if (this.#end > this.#records.byteLength) {
-      this.#records = new DataView(withRoom(bytesOf(this.#records), this.#end).buffer);
+    this.#end += recordWords(end - start);
+    if (this.#end > this.#records.length) {
+      this.#records = withRoom(this.#records, this.#end);
+      this.#recordBytes = undefined;
     }
     const records = this.#records;
-    records.setInt32(offset, (this.#size++ << LENGTH_BITS) | (end - start), true);
-    let to = offset + HEADER_BYTES;
-    for (let at = start; at + 4 < end; at += 4, to += 4) records.setInt32(to, view.getInt32(at, true), true);
-    records.setInt32(to, lastWord(view, start, end), true);
+    records[offset] = headerOf(this.#size++, end - start);
+    let to = offset + 1;
+    for (let at = start; at + 4 < end; at += 4) records[to++] = view.getInt32(at, true);
+    records[to] = lastWord(view, start, end);
     return offset;
   }
 
@@ -140,31 +144,53 @@ export class ByteIndex {
     this.#allOffsets().forEach((offset, number) => {
       const hash = this.hashAt(number, 0);
       let bucket = hash & mask;
-      while (buckets[bucket] !== EMPTY) bucket = (bucket + 1) & mask;
+      while (buckets[bucket] !== 0) bucket = (bucket + 1) & mask;
       buckets[bucket] = entryOf(offset, hash);
     });
     this.#buckets = buckets;
   }
 }
 
-/** Fills a stretch of `found`. It works in passes, so that the waits for memory overlap and do not add up. */
-function findSome(
-  records: DataView,
-  buckets: Int32Array,
+function hashBatch(
+  hashes: Int32Array,
   view: DataView,
-  spans: ArrayLike<number>,
-  found: Int32Array,
+  spans: readonly number[],
   first: number,
+  count: number,
 ): void {
-  const count = Math.min(hashes.length, found.length - first);
-  const mask = buckets.length - 1;
   for (let i = 0, at = 2 * first; i < count; i++, at += 2) {
     hashes[i] = hashBytes(view, spans[at] as number, spans[at + 1] as number, 0);
   }
-  // This pass only brings each likely record into the processor's cache.
-  for (let i = 0; i < count; i++) {
-    found[first + i] = records.getInt32(offsetOf(buckets[(hashes[i] as number) & mask] as number), true);
+}
+
+/** Brings each likely record into the processor's cache. What it writes to `found` is of no use. */
+function touchBatch(
+  hashes: Int32Array,
+  records: Int32Array,
+  buckets: Int32Array,
+  found: Int32Array,
+  first: number,
+  count: number,
+): void {
+  const mask = buckets.length - 1;
+  for (let i = 0; i < count; i++) found[first + i] = buckets[(hashes[i] as number) & mask] as number;
+  for (let i = first; i < first + count; i++) {
+    const offset = offsetOf(found[i] as number);
+    // A record of the usual seven words may straddle two cache lines.
+    found[i] = (records[offset] as number) ^ (records[Math.min(offset + 6, records.length - 1)] as number);
   }
+}
+
+function probeBatch(
+  hashes: Int32Array,
+  records: Int32Array,
+  buckets: Int32Array,
+  view: DataView,
+  spans: readonly number[],
+  found: Int32Array,
+  first: number,
+  count: number,
+): void {
   for (let i = 0, at = 2 * first; i < count; i++, at += 2) {
     const bucket = probe(
       records,
@@ -180,7 +206,7 @@ function findSome(
 
 /** The bucket that holds the key, or the empty one where it belongs. */
 function probe(
-  records: DataView,
+  records: Int32Array,
   buckets: Int32Array,
   hash: number,
   view: DataView,
@@ -190,44 +216,50 @@ function probe(
   const mask = buckets.length - 1;
   for (let bucket = hash & mask; ; bucket = (bucket + 1) & mask) {
     const entry = buckets[bucket] as number;
-    if (entry === EMPTY) return bucket;
-    if ((entry & TAG_MASK) === tagOf(hash) && holds(records, offsetOf(entry), view, start, end))
-      return bucket;
+    if (entry === 0) return bucket;
+    if (hasTag(entry, hash) && holds(records, offsetOf(entry), view, start, end)) return bucket;
   }
 }
 
 /** Whether the record at `offset` is for the bytes between `start` and `end`. */
-function holds(records: DataView, offset: number, view: DataView, start: number, end: number): boolean {
+function holds(records: Int32Array, offset: number, view: DataView, start: number, end: number): boolean {
   if (lengthAt(records, offset) !== end - start) return false;
   let difference = 0;
-  let from = offset + HEADER_BYTES;
-  for (let at = start; at + 4 < end; at += 4, from += 4) {
-    difference |= records.getInt32(from, true) ^ view.getInt32(at, true);
-  }
-  return (difference | (records.getInt32(from, true) ^ lastWord(view, start, end))) === 0;
+  let from = offset + 1;
+  for (let at = start; at + 4 < end; at += 4)
+    difference |= (records[from++] as number) ^ view.getInt32(at, true);
+  return (difference | ((records[from] as number) ^ lastWord(view, start, end))) === 0;
 }
+
+// The layout. A record is a header of 22 bits of number and 10 of length, then the key padded to whole words.
+// A bucket's entry is 26 bits of a record's offset and 6 of its hash, a tag that spares most comparisons.
+// The widths are written out, since a bundler turns named constants into variables, which slows each probe.
 
 /** Even an empty key has a last word. */
-function recordBytes(keyBytes: number): number {
-  return HEADER_BYTES + Math.max(4, (keyBytes + 3) & ~3);
+function recordWords(keyBytes: number): number {
+  return 1 + Math.max(1, (keyBytes + 3) >> 2);
 }
 
-function lengthAt(records: DataView, offset: number): number {
-  return records.getInt32(offset, true) & MAX_KEY_BYTES;
+function headerOf(number: number, length: number): number {
+  return (number << 10) | length;
 }
 
-function numberIn(records: DataView, entry: number): number {
-  return entry === EMPTY ? ABSENT : records.getInt32(offsetOf(entry), true) >>> LENGTH_BITS;
+function lengthAt(records: Int32Array, offset: number): number {
+  return (records[offset] as number) & 0x3ff;
 }
 
-function tagOf(hash: number): number {
-  return hash >>> (32 - TAG_BITS);
+function numberIn(records: Int32Array, entry: number): number {
+  return entry === 0 ? ABSENT : (records[offsetOf(entry)] as number) >>> 10;
 }
 
 function entryOf(offset: number, hash: number): number {
-  return ((offset >>> 2) << TAG_BITS) | tagOf(hash);
+  return (offset << 6) | (hash >>> 26);
 }
 
 function offsetOf(entry: number): number {
-  return (entry >>> TAG_BITS) << 2;
+  return entry >>> 6;
+}
+
+function hasTag(entry: number, hash: number): boolean {
+  return (entry & 0x3f) === hash >>> 26;
 }
