@@ -10,14 +10,6 @@ export interface Command {
   run(args: string[]): Promise<ExitCode>;
 }
 
-/** A line of the help. The command is loaded on demand, so that it starts with only what it needs. */
-export interface CommandEntry {
-  /** Starts with the command's name. */
-  readonly usage: string;
-  readonly summary: string;
-  load(): Promise<Command>;
-}
-
 /** Ends the command with a message and no stack trace. */
 export class CommandError extends Error {
   readonly exitCode: ExitCode;

@@ -2,24 +2,9 @@
 import manifest from "../../package.json" with { type: "json" };
 import { RackmapError, type RackmapErrorKind } from "../client/error.ts";
 import { SettingError } from "../service/setting-error.ts";
-import { CHECK_COMMANDS } from "./check-commands.ts";
-import { type CommandEntry, CommandError, EXIT, type ExitCode } from "./command.ts";
-import { MAP_COMMANDS } from "./map-commands.ts";
+import { CommandError, EXIT, type ExitCode } from "./command.ts";
+import { COMMANDS } from "./command-table.ts";
 import { printJson, tell, write, writeMessage } from "./output.ts";
-import { PUBLISHING_COMMANDS } from "./publishing-commands.ts";
-import { SERVICE_COMMANDS } from "./service-commands.ts";
-
-const COMMANDS: readonly CommandEntry[] = [
-  {
-    usage: "resolve HOST...",
-    summary: "Print each host's rack",
-    load: () => import("./commands/resolve.ts"),
-  },
-  ...CHECK_COMMANDS,
-  ...MAP_COMMANDS,
-  ...PUBLISHING_COMMANDS,
-  ...SERVICE_COMMANDS,
-];
 
 const HELP = `Examples:
   rackmap resolve --map racks.csv dn1.example.com
