@@ -55,7 +55,7 @@ export function asMarkdown(result: CheckResult): string[] {
 
 export function asJson(result: CheckResult): object {
   const clusters = result.clusters.map((cluster) => {
-    const { rule, hosts, verdict, checked, findings, unknown } = cluster;
+    const { rule, hosts, verdict, checked, findings, unknown, doubt } = cluster;
     const kind = kindOf(cluster);
     return {
       name: rule.name,
@@ -71,6 +71,7 @@ export function asJson(result: CheckResult): object {
         return { when, domain, harm, ...details };
       }),
       unknown,
+      doubt,
     };
   });
   return { ok: verdictOf(result) === "ok", down: result.down, clusters, stale: result.stale };
@@ -99,8 +100,7 @@ export function reasonsOf(cluster: ClusterResult, down: readonly string[]): stri
     const when = finding.when === "already" ? "Already" : `Without ${finding.domain ?? someOf(down)}`;
     return `${when}: ${kind ? harmToReport(finding, kind) : harmToList(finding, cluster)}`;
   });
-  if (kind && cluster.findings.some(({ harm }) => harm === "in-doubt"))
-    reasons.push(`In doubt because ${kind.doubtAdvice}`);
+  if (cluster.doubt) reasons.push(`In doubt because ${cluster.doubt}`);
   if (cluster.unknown.length > 0) reasons.push(`Unknown, and so counted as down: ${someOf(cluster.unknown)}`);
   return reasons;
 }
@@ -120,6 +120,7 @@ function harmToReport(finding: Finding, kind: ReportKind): string {
 function harmToList({ examples, harm }: Finding, cluster: ClusterResult): string {
   const { left, needed } = examples[0] as Example;
   const figures = `${left} up, ${needed} needed`;
+  if (harm === "in-doubt") return `too few may be left (${figures})`;
   if (!isQuorum(cluster)) return `too few hosts are left (${figures})`;
   return `the quorum stops, ${harm === "data-lost" ? "and its data is lost" : "but its data is kept"} (${figures})`;
 }

@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join } from "node:path";
+import { mergeAliases } from "../placement/aliases.ts";
 import { Check, type Finding } from "../placement/check.ts";
 import type { Level } from "../placement/domains.ts";
 import { groupOfList } from "../placement/groups.ts";
 import { HostTable } from "../placement/hosts.ts";
 import type { Outage } from "../placement/outage.ts";
-import type { ReportedGroup } from "../placement/reports/report.ts";
 import { type ClusterRule, parseRules, RulesError } from "../placement/rules.ts";
 import type { Spread } from "../placement/spread.ts";
 import type { Totals } from "../placement/totals.ts";
@@ -41,6 +41,8 @@ export interface ClusterResult {
   readonly checked: Totals;
   readonly findings: Finding[];
   readonly unknown: string[];
+  /** Why something may fail, and how to settle it. */
+  readonly doubt: string | undefined;
   /** "in-doubt" if nothing surely fails, but something may. */
   readonly verdict: "ok" | "in-doubt" | "failed";
 }
@@ -50,20 +52,27 @@ export async function checkCluster(rule: ClusterRule, question: ClusterQuestion)
   const { name, members } = rule;
   const hosts = new HostTable(level, outage);
   const check = new Check(outage ? "outage" : "any-domain", exampleLimit);
-  const judge = (group: ReportedGroup): void => {
-    const spread = check.add(group);
+  const observe = (spread: Spread): void => {
     outage?.observe(spread);
     onSpread?.(spread);
   };
+  let causeOfDoubt: string | undefined;
   if ("listed" in members) {
     for (const host of members.listed) hosts.add(host.name);
     hosts.locate(await provider.locate(hosts.unlocated));
-    judge({ ...groupOfList(members.listed, members.needed, hosts), parent: { name }, name, bytes: 0 });
+    const group = { ...groupOfList(members.listed, members.needed, hosts), parent: { name }, name, bytes: 0 };
+    const spread = check.add(group);
+    const merged = mergeAliases(spread);
+    if (merged) check.addAliases(group, spread, merged);
+    observe(merged?.spread ?? spread);
+    causeOfDoubt = merged?.doubt;
   } else {
-    await readReport(members, { provider, hosts, inSyncOnly }, judge);
+    await readReport(members, { provider, hosts, inSyncOnly }, (group) => observe(check.add(group)));
+    causeOfDoubt = members.kind.doubtAdvice;
   }
   const { checked, findings } = check;
   const { unknown } = hosts;
+  const doubt = findings.some(({ harm }) => harm === "in-doubt") ? causeOfDoubt : outage?.doubtAbout(hosts);
   const hasFailed = unknown.length > 0 || findings.some(({ harm }) => harm !== "in-doubt");
   return {
     rule,
@@ -71,6 +80,7 @@ export async function checkCluster(rule: ClusterRule, question: ClusterQuestion)
     checked,
     findings,
     unknown,
-    verdict: hasFailed ? "failed" : findings.length > 0 ? "in-doubt" : "ok",
+    doubt,
+    verdict: hasFailed ? "failed" : doubt ? "in-doubt" : "ok",
   };
 }

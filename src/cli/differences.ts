@@ -1,10 +1,10 @@
 // How the racks that a file gives differ from the true ones.
-import { domainKey } from "../placement/domains.ts";
+
 import { isAddress } from "../topology/host-key.ts";
 import type { Broker } from "../topology/kafka-brokers.ts";
 import { quote } from "../topology/map-error.ts";
 import { isFault, type Place } from "../topology/place.ts";
-import { rackDepth } from "../topology/rack.ts";
+import { domainKey, rackDepth } from "../topology/rack.ts";
 import type { RackMap } from "../topology/rack-map.ts";
 import { isSubnet, subnetKey } from "../topology/subnets.ts";
 import { CommandError, EXIT } from "./command.ts";

@@ -1,4 +1,5 @@
 import { detached } from "../topology/detached.ts";
+import { type Merged, needsAliasesApart } from "./aliases.ts";
 import { type Domain, isKnown } from "./hosts.ts";
 import type { ReportedGroup } from "./reports/report.ts";
 import { type Outcome, outcomeOf, type Spread, spreadOf } from "./spread.ts";
@@ -46,10 +47,7 @@ export class Check {
     const spread = spreadOf(group);
     this.#checked.add(group);
     const outcome = outcomeOf(spread);
-    if (outcome !== "works") {
-      const hasMemberDown = group.members.some((host) => isKnown(host) && !host.domain);
-      this.#record(hasMemberDown ? "outage" : "already", outcome, group, spread.up);
-    }
+    if (outcome !== "works") this.#record(presentEvent(group), outcome, group, spread.up);
     if (this.#question === "outage") return spread;
     for (const share of spread.shares) {
       const afterLoss = outcomeOf(spread, share);
@@ -57,6 +55,16 @@ export class Check {
         this.#record(share.domain, afterLoss, group, spread.up - share.solePieces);
     }
     return spread;
+  }
+
+  /** For a list of hosts that was added: records what it outlives only if its aliases are different machines. */
+  addAliases(group: ReportedGroup, spread: Spread, merged: Merged): void {
+    const { up, shares } = merged.spread;
+    if (needsAliasesApart(spread, merged)) this.#record(presentEvent(group), "in-doubt", group, up);
+    else if (this.#question === "any-domain")
+      for (const [index, { domain, solePieces }] of shares.entries())
+        if (needsAliasesApart(spread, merged, index))
+          this.#record(domain, "in-doubt", group, up - solePieces);
   }
 
   get checked(): Totals {
@@ -92,4 +100,8 @@ export class Check {
         detached({ parent: group.parent.name, name: group.name, left, needed: group.layout.needed }),
       );
   }
+}
+
+function presentEvent({ members }: ReportedGroup): Event {
+  return members.some((host) => isKnown(host) && !host.domain) ? "outage" : "already";
 }

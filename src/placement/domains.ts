@@ -1,4 +1,5 @@
 import { quote } from "../topology/map-error.ts";
+import { domainKey } from "../topology/rack.ts";
 
 /** How much of a rack's path fails together: all of it, its first segment, or this many segments. */
 export type Level = "rack" | "site" | number;
@@ -18,12 +19,6 @@ export function levelNoun(level: Level): string {
 export function domainOf(rack: string, level: Level): string {
   if (level === "rack") return rack;
   return rack.split("/", 1 + (level === "site" ? 1 : level)).join("/");
-}
-
-/** The same for paths that differ only in letter case or leading zeros, such as /DC1/R07 and /dc1/r7. */
-export function domainKey(path: string): string {
-  // An escape is matched first, so that its digits are not taken for part of a number.
-  return path.toLowerCase().replace(/(%[\da-f]{2})|0*(\d+)/g, "$1$2");
 }
 
 export function countDomains(racks: Iterable<string>, level: Level): number {

@@ -1,5 +1,6 @@
+import { domainKey } from "../topology/rack.ts";
 import type { Resolution } from "../topology/resolution.ts";
-import { domainKey, domainOf, type Level } from "./domains.ts";
+import { domainOf, type Level } from "./domains.ts";
 
 /** Where a host truly is. */
 export interface Location {

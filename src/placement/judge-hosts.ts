@@ -1,3 +1,4 @@
+import { aliasDoubt } from "./aliases.ts";
 import type { Level } from "./domains.ts";
 import { groupOfList } from "./groups.ts";
 import type { ListedHost } from "./host-list.ts";
@@ -23,6 +24,8 @@ export interface HostListVerdict {
   readonly domains: { readonly name: string; readonly hosts: string[] }[];
   /** The domains whose loss, on top of the outage, would leave too few. */
   readonly lostWith: string[];
+  /** Why too few may be left after all, as things stand or after the loss of a domain that is not in `lostWith`. */
+  readonly doubt: string | undefined;
   readonly down: string[];
   readonly unknown: string[];
 }
@@ -55,6 +58,7 @@ export function judgeHosts(
       hosts: namesByDomain.get(domain) as string[],
     })),
     lostWith: lostWith(spread),
+    doubt: aliasDoubt(spread, "any-domain"),
     down: namesOf(members.filter((host) => isKnown(host) && !host.domain)),
     unknown: namesOf(members.filter((host) => !isKnown(host))),
   };

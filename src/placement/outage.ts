@@ -1,4 +1,11 @@
-import { isAddress } from "../topology/host-key.ts";
+import { hostKey, isAddress } from "../topology/host-key.ts";
+import {
+  machineInRack,
+  mayBeOneMachine,
+  otherSpellingInRack,
+  shortNameInRack,
+  spellingInRack,
+} from "./aliases.ts";
 import { enclosingKeys, matchesNothing, namedDomainKey } from "./domains.ts";
 import type { Host, HostTable, Location, LocationOf } from "./hosts.ts";
 import { type Spread, spareOf } from "./spread.ts";
@@ -14,7 +21,9 @@ export class Outage {
   readonly #hosts: readonly DownHost[];
   readonly #machines: MachineSet;
   readonly #isRackDown = new Map<string, boolean>();
-  /** Members that are up, in groups so tight that one of the down hosts more could stop them. */
+  /** The down hosts, by the spelling that their unpaired aliases would have. */
+  readonly #hostsByAlias = new Map<string, DownHost[]>();
+  /** Members that seem to be up, in groups that would stop if they were aliases of down hosts. */
   readonly #critical = new Set<Host>();
 
   /** The names that `locationOf` must be able to answer for. */
@@ -29,6 +38,11 @@ export class Outage {
       .map((name) => ({ name, ...locationOf(name) }))
       .filter(({ rack }) => rack !== null);
     this.#machines = new MachineSet(this.#hosts);
+    for (const host of this.#hosts) {
+      const hosts = this.#hostsByAlias.get(otherSpellingInRack(host)) ?? [];
+      this.#hostsByAlias.set(otherSpellingInRack(host), hosts);
+      hosts.push(host);
+    }
   }
 
   covers(location: Location): boolean {
@@ -40,15 +54,38 @@ export class Outage {
     return isRackDown || (this.#hosts.length > 0 && this.#machines.has(location));
   }
 
-  /** Call it with each group that is judged, before `problemWith`. */
+  /** Call it with each group that is judged, before `doubtAbout`. */
   observe(spread: Spread): void {
     const spare = spareOf(spread);
     if (spare < 0 || spare >= this.#hosts.length) return;
-    for (const host of spread.group.members) if (host.domain) this.#critical.add(host);
+    const suspects = spread.group.members.filter((host) => this.#mayBe(host).length > 0);
+    if (suspects.length > spare) for (const host of suspects) this.#critical.add(host);
   }
 
   /**
-   * Why no verdict can be given for these clusters, if none can. `mapRacks` is called only if some name is
+   * Why this cluster may not work although it seems to. A down host may be a member under a spelling that the
+   * map does not pair with it, such as dn1 and 10.0.0.1 in one rack, unless the cluster has it by that spelling.
+   */
+  doubtAbout({ hosts }: HostTable): string | undefined {
+    if (this.#critical.size === 0) return undefined;
+    const downMembersWritten = (asAddress: boolean): MachineSet =>
+      new MachineSet(
+        hosts.flatMap((host) =>
+          host.location && !host.domain && isWrittenAsAddress(host) === asAddress ? host.location : [],
+        ),
+      );
+    const [byAddress, byName] = [downMembersWritten(true), downMembersWritten(false)];
+    for (const host of hosts) {
+      if (!this.#critical.has(host)) continue;
+      const listed = isWrittenAsAddress(host) ? byAddress : byName;
+      const down = this.#mayBe(host).find((candidate) => !listed.has(candidate));
+      if (down) return mayBeOneMachine(down.name, host.name);
+    }
+    return undefined;
+  }
+
+  /**
+   * Names the first domain or host that is not in the map, if there is one. `mapRacks` is called only if some name is
    * neither a known host nor a domain that holds a member.
    */
   async problemWith(
@@ -63,25 +100,17 @@ export class Outage {
     );
     const racks = others.length > 0 ? await mapRacks() : [];
     const [unmatched] = notDomainsOf(racks, others);
-    return unmatched === undefined ? this.#whyAmbiguous(members) : matchesNothing(unmatched, racks);
+    return unmatched === undefined ? undefined : matchesNothing(unmatched, racks);
   }
 
-  /**
-   * A down host that is in no cluster may be a member under a name that the map does not pair with it: dn1
-   * and 10.0.0.1 in one rack, say. Where that member is critical, taking it to be up could be a false pass.
-   */
-  #whyAmbiguous(members: readonly Location[]): string | undefined {
-    const memberMachines = new MachineSet(members);
-    const outsiders = this.#hosts.filter((host) => !memberMachines.has(host));
-    const outsiderByRack = new Map(outsiders.map((host) => [host.rack, host]));
-    const spellingsGiven = new Set(this.#hosts.map(spellingInRack));
-    for (const { name, location } of this.#critical) {
-      const outsider = location && outsiderByRack.get(location.rack);
-      if (!outsider || spellingsGiven.has(spellingInRack(location))) continue;
-      return `${outsider.name} is in no cluster, unless it is ${name} in the same rack; pair its name and address in the map, or give both`;
-    }
-    return undefined;
+  /** The down hosts of which a member that seems to be up may be an alias. */
+  #mayBe({ location, domain }: Host): readonly DownHost[] {
+    return (location && domain && this.#hostsByAlias.get(spellingInRack(location))) ?? [];
   }
+}
+
+function isWrittenAsAddress({ name }: Host): boolean {
+  return isAddress(hostKey(name) ?? name);
 }
 
 function notDomainsOf(racks: readonly string[], names: readonly string[]): string[] {
@@ -96,25 +125,17 @@ class MachineSet {
 
   constructor(locations: readonly Location[]) {
     for (const location of locations) {
-      this.#machines.add(`${location.rack} ${location.machine}`);
+      this.#machines.add(machineInRack(location));
       this.#shortNames.add(shortNameInRack(location));
     }
   }
 
   has(location: Location): boolean {
-    const whole = `${location.rack} ${location.machine}`;
+    const whole = machineInRack(location);
     return (
       this.#machines.has(whole) ||
       this.#shortNames.has(whole) ||
       this.#machines.has(shortNameInRack(location))
     );
   }
-}
-
-function shortNameInRack({ rack, machine }: Location): string {
-  return `${rack} ${isAddress(machine) ? machine : machine.split(".", 1)[0]}`;
-}
-
-function spellingInRack({ rack, machine }: Location): string {
-  return `${rack} ${isAddress(machine) ? "address" : "name"}`;
 }

@@ -1,6 +1,6 @@
 import { mix } from "../topology/hash.ts";
+import { domainKey } from "../topology/rack.ts";
 import type { Finding } from "./check.ts";
-import { domainKey } from "./domains.ts";
 import type { Domain } from "./hosts.ts";
 import type { Spread } from "./spread.ts";
 import { type Placer, WaveLimits } from "./wave-limits.ts";

@@ -1,3 +1,4 @@
+import { aliasDoubt } from "../placement/aliases.ts";
 import { type Level, parseLevel } from "../placement/domains.ts";
 import {
   erasureCoded,
@@ -45,11 +46,17 @@ export async function judgeBlocks(
     const unknown = group.members.filter((host) => !isKnown(host)).map(({ name }) => name);
     const verdict: BlockVerdict = { name: block.name, ...judge(policy, spread, clusterRacks), unknown };
     if (outage) verdict.ok = outcomeOf(spread) === "works";
+    const doubt =
+      verdict.ok &&
+      block.needed &&
+      !block.erasureCoding &&
+      aliasDoubt(spread, outage ? "outage" : "any-domain");
+    if (doubt) throw new MessageError(`no verdict on block ${index + 1}: ${doubt}`);
     if (outage || block.needed) Object.assign(verdict, { up: spread.up, needed: group.layout.needed });
     if (locate) verdict.locations = hosts.flatMap(({ location }) => location ?? []);
     return verdict;
   });
-  const problem = await outage?.problemWith([table], mapRacks);
+  const problem = (await outage?.problemWith([table], mapRacks)) ?? outage?.doubtAbout(table);
   if (problem) throw new MessageError(`down: ${problem}`);
   return verdicts;
 }

@@ -153,6 +153,34 @@ describe.concurrent("with a file", () => {
     ]);
   });
 
+  describe("where a name and an address in one rack are not paired", () => {
+    const hosts = "a /r1\na.example /r1\n10.0.0.1 /R01\n10.0.0.9 /r1\nb /r2\n10.0.0.2 /r2\nc /r3\nd /r4\n";
+    const ask = (...args) => rackmap([...args, "--map", folder.file(crypto.randomUUID(), hosts)]);
+    const both = "{ quorum: [a, b, c] }\n  two: { hosts: [10.0.0.1, 10.0.0.2], needed: 2 }";
+
+    test.each([
+      [both, ["--down", "a"], 2],
+      [both, ["--down", "a,10.0.0.9"], 2],
+      [both, ["--down", "c"], 0],
+      [both, ["--down", "a,c"], 1],
+      ["{ hosts: [a, 10.0.0.1, c], needed: 2 }", [], 1],
+      ["{ hosts: [a, 10.0.0.1, c, d], needed: 2 }", [], 0],
+      ["{ hosts: [a, 10.0.0.1, b, 10.0.0.2], needed: 2 }", [], 2],
+      ["{ hosts: [a, a.example, c], needed: 2 }", ["--down", "c"], 2],
+    ])("check of %s %j exits %i", async (clusters, args, code) => {
+      const result = await ask("check", rulesOf(clusters), ...args);
+      expect(result.code).toBe(code);
+      if (code === 2) expect(result.stdout).toMatch(/In doubt because a and \S+ are in one rack/);
+    });
+
+    test("spread gives no verdict, and waves keeps apart the racks that may both be needed", async () => {
+      expect((await ask("spread", "--quorum", "a,10.0.0.1,b,10.0.0.2,c")).code).toBe(2);
+      expect((await ask("spread", "--quorum", "a,10.0.0.1,b,c,d")).code).toBe(0);
+      const { stdout } = await ask("waves", rulesOf("{ hosts: [a, 10.0.0.1, c, d], needed: 2 }"));
+      expect(stdout).toBe("/r1\n/r3\n/r4\n");
+    });
+  });
+
   test.each([
     [["--down", ""], /names no domain/],
     [["--down", "r7"], /such as \/dc1\/r7/],

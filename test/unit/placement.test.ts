@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Audit } from "../../src/placement/audit.ts";
-import { domainKey } from "../../src/placement/domains.ts";
 import { erasureCoded, groupOf, replicated } from "../../src/placement/groups.ts";
 import { parseHostList } from "../../src/placement/host-list.ts";
 import { HostTable } from "../../src/placement/hosts.ts";
@@ -9,6 +8,7 @@ import { judgeHosts } from "../../src/placement/judge-hosts.ts";
 import { Outage } from "../../src/placement/outage.ts";
 import { judge, POLICIES } from "../../src/placement/policies.ts";
 import { spreadOf } from "../../src/placement/spread.ts";
+import { domainKey } from "../../src/topology/rack.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
 const RACKS = ["/a", "/b", "/c", "/d"];

@@ -1,8 +1,7 @@
 import { readMap } from "../../formats/read-map.ts";
 import type { ColumnUse } from "../../formats/reader.ts";
-import { domainKey } from "../../placement/domains.ts";
 import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
-import { rackDepth, rackPath } from "../../topology/rack.ts";
+import { domainKey, rackDepth, rackPath } from "../../topology/rack.ts";
 import type { MapProblem, RackMap } from "../../topology/rack-map.ts";
 import { CommandError, EXIT, type ExitCode, oneFile, parse } from "../command.ts";
 import { nameOf, open } from "../input.ts";

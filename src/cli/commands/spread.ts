@@ -1,7 +1,7 @@
 import { levelNoun } from "../../placement/domains.ts";
 import { parseHostList } from "../../placement/host-list.ts";
 import { judgeHosts } from "../../placement/judge-hosts.ts";
-import { EXIT, type ExitCode, parse, wholeNumber } from "../command.ts";
+import { CommandError, EXIT, type ExitCode, parse, wholeNumber } from "../command.ts";
 import { entriesFrom } from "../input.ts";
 import { LEVEL_HELP, LEVEL_OPTION, levelFrom } from "../level.ts";
 import { count, print, printJson, warnOfUnknownAndStale } from "../output.ts";
@@ -46,6 +46,7 @@ export async function run(args: string[]): Promise<ExitCode> {
     unknown.length > 0 && `${unknown.length} unknown`,
   ].filter((fault) => typeof fault === "string");
   const ok = faults.length === 0;
+  if (ok && values.quorum && quorum.doubt) throw new CommandError(`no verdict: ${quorum.doubt}`);
 
   const { stale } = provider;
   if (values.json) {

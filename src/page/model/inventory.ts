@@ -1,7 +1,7 @@
-import { domainKey, domainOf } from "../../placement/domains.ts";
+import { domainOf } from "../../placement/domains.ts";
 import { nodesOf, type TopologyReply } from "../../protocol/topology.ts";
 import { type Entry, isFault, type Place } from "../../topology/place.ts";
-import { rackDepth } from "../../topology/rack.ts";
+import { domainKey, rackDepth } from "../../topology/rack.ts";
 import { RackMap } from "../../topology/rack-map.ts";
 import { isSubnet } from "../../topology/subnets.ts";
 

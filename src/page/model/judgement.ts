@@ -1,8 +1,8 @@
-import { countDomains, domainKey } from "../../placement/domains.ts";
+import { countDomains } from "../../placement/domains.ts";
 import { type ListedHost, parseHostList } from "../../placement/host-list.ts";
 import { type HostListVerdict, judgeHosts } from "../../placement/judge-hosts.ts";
 import { hostKey } from "../../topology/host-key.ts";
-import { rackDepth } from "../../topology/rack.ts";
+import { domainKey, rackDepth } from "../../topology/rack.ts";
 import type { RackMap } from "../../topology/rack-map.ts";
 import type { Answer, Answers } from "./lookups.ts";
 import type { Marks } from "./marks.ts";

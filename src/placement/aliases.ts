@@ -1,0 +1,93 @@
+// A map need not pair a machine's names and addresses. Two hosts in one rack may then be one machine.
+import { isAddress } from "../topology/host-key.ts";
+import { domainKey } from "../topology/rack.ts";
+import type { Location } from "./hosts.ts";
+import { outcomeOf, type Spread, spreadOf } from "./spread.ts";
+
+/** A list of hosts as it would be if all the members that may be one machine were. */
+export interface Merged {
+  /** Its shares are in the order of the list's own. */
+  readonly spread: Spread;
+  /** Names one such pair, and says how to settle the doubt. */
+  readonly doubt: string;
+}
+
+export function mayBeOneMachine(a: string, b: string): string {
+  return `${a} and ${b} are in one rack, and may be one machine; pair each machine's names and addresses in the map`;
+}
+
+/** The same for all the machines in a rack that are known by name, or for all those known only by address. */
+export function spellingInRack(location: Location, byAddress = isAddress(location.machine)): string {
+  return inRack(location, byAddress ? "address" : "name");
+}
+
+export function otherSpellingInRack(location: Location): string {
+  return spellingInRack(location, !isAddress(location.machine));
+}
+
+export function machineInRack(location: Location): string {
+  return inRack(location, location.machine);
+}
+
+/** The same for dn1 and dn1.example.com in one rack. */
+export function shortNameInRack(location: Location): string {
+  const { machine } = location;
+  return inRack(location, isAddress(machine) ? machine : (machine.split(".", 1)[0] as string));
+}
+
+/** Counts each short name with its full one, and each address with a name in its rack. Undefined if there are none. */
+export function mergeAliases({ group }: Spread): Merged | undefined {
+  const { members } = group;
+  const up = members.flatMap(({ location, domain }, index) =>
+    location && domain ? { location, index } : [],
+  );
+  const pieces = members.map((_, index) => index);
+  const shortNames = new Map(up.map(({ location, index }) => [machineInRack(location), index]));
+  const namesByRack = new Map<string, number[]>();
+  for (const { location, index } of up) {
+    if (isAddress(location.machine)) continue;
+    const short = location.machine.includes(".") ? shortNames.get(shortNameInRack(location)) : undefined;
+    if (short !== undefined) {
+      pieces[index] = short;
+      continue;
+    }
+    const names = namesByRack.get(spellingInRack(location)) ?? [];
+    namesByRack.set(spellingInRack(location), names);
+    names.push(index);
+  }
+  for (const { location, index } of up)
+    if (isAddress(location.machine))
+      pieces[index] = namesByRack.get(otherSpellingInRack(location))?.pop() ?? index;
+
+  const alias = pieces.findIndex((piece, index) => piece !== index);
+  if (alias < 0) return undefined;
+  const nameAt = (index = 0): string => members[index]?.name as string;
+  return {
+    spread: spreadOf({ ...group, pieces }),
+    doubt: mayBeOneMachine(nameAt(pieces[alias]), nameAt(alias)),
+  };
+}
+
+/**
+ * Why a list of hosts may not work although it seems to, as it is or after the loss of one domain.
+ * Undefined if its aliases cannot matter.
+ */
+export function aliasDoubt(spread: Spread, question: "outage" | "any-domain"): string | undefined {
+  const merged = mergeAliases(spread);
+  if (!merged) return undefined;
+  const isInDoubt =
+    needsAliasesApart(spread, merged) ||
+    (question === "any-domain" && spread.shares.some((_, index) => needsAliasesApart(spread, merged, index)));
+  return isInDoubt ? merged.doubt : undefined;
+}
+
+/** Whether the list works, without the share at `lostIndex` if one is given, only if its aliases are different machines. */
+export function needsAliasesApart(spread: Spread, merged: Merged, lostIndex?: number): boolean {
+  const works = (some: Spread): boolean =>
+    outcomeOf(some, lostIndex === undefined ? undefined : some.shares[lostIndex]) === "works";
+  return works(spread) && !works(merged.spread);
+}
+
+function inRack({ rack }: Location, what: string): string {
+  return `${domainKey(rack ?? "")} ${what}`;
+}
