@@ -109,6 +109,22 @@ export class MapBuilder {
     this.#machines.claim([nameSlot, this.#table.slotOf(address)], [nameSlot]);
   }
 
+  /** Fails every entry so far that is in one of these racks, each of which has its cause. */
+  failRacks(causes: ReadonlyMap<string, string>): void {
+    if (causes.size === 0) return;
+    let last: { origin: Origin; cause: string; fault: Fault } | undefined;
+    this.#places.forEach((rack, slot) => {
+      const cause = typeof rack === "string" ? causes.get(rack) : undefined;
+      if (cause === undefined) return;
+      const origin = this.#origins[slot] as Origin;
+      // A machine's names and addresses are one problem.
+      if (last?.origin !== origin || last.cause !== cause)
+        last = { origin, cause, fault: this.#fault(cause, origin) };
+      this.#table.set(this.#table.keyAt(slot), last.fault);
+      this.#places[slot] = last.fault;
+    });
+  }
+
   warn(message: string, origin: Origin): void {
     if (typeof origin === "number") this.problems.warn(message, origin);
     else this.problems.warn(`${origin}: ${message}`);

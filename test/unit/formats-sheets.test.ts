@@ -74,6 +74,29 @@ describe("Nautobot's export", () => {
   });
 });
 
+describe("a blank above the rack", () => {
+  const blank = (line) => failed(line, "has a blank .*merged cells");
+
+  test.each([
+    ["site,rack,host\ndc1,R1,a\n,R1,b", { a: "/dc1/R1", b: blank(3) }],
+    ["site,rack,host,ip\nTBD,R2,b,10.0.0.2\ndc1,R1,a,", { a: "/dc1/R1", b: blank(2), "10.0.0.2": blank(2) }],
+    ["building,room,rack,host\nx,h,R1,a\n,,r01,b\n,,R2,c", { a: "/x/h/R1", b: blank(3), c: blank(4) }],
+    ["site,room,rack,host\nx,h,R1,a\nx,,R1,b", { a: "/x/h/R1", b: blank(3) }],
+    ["location,rack,host\nx,R1,a\n,R1,b", { a: "/x/R1", b: blank(3) }],
+  ])("fails its hosts in %j", async (text, racks) => {
+    expect(await answers(text)).toEqual(racks);
+  });
+
+  test.each([
+    ["site,location,rack,host\nx,h,R1,a\nx,,R1,b", { a: "/x/h/R1", b: "/x/-/R1" }],
+    ["site,room,rack,host\nx,h,R1,a\ny,,R1,b\nx,,R2,c", { a: "/x/h/R1", b: "/y/-/R1", c: "/x/-/R2" }],
+    ["site,rack,host\ndc1,R1,a\n-,R1,b\n,,c", { a: "/dc1/R1", b: "/-/R1", c: null }],
+    ["site,rack,host\n,R1,a\n,R2,b", { a: "/-/R1", b: "/-/R2" }],
+  ])("is meant in %j", async (text, racks) => {
+    expect(await answers(text)).toEqual(racks);
+  });
+});
+
 describe("columns", () => {
   const chinese = "设备名,所在机柜,IP,管理地址\ndn1,A01,10.1.0.1,10.2.0.1/24";
 

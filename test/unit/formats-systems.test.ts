@@ -49,8 +49,8 @@ describe("Ansible's inventory", () => {
       { a: "/dc/r1", b: "/7", c: null },
     ],
     [
-      { a: { rack_id: "r1" }, b: { datacenter: "x", rack_id: "r1" } },
-      { a: "/-/r1", b: "/x/r1" },
+      { a: { rack_id: "r1" }, b: { datacenter: "x", rack_id: "r1" }, c: { datacenter: "-", rack_id: "r2" } },
+      { a: { fault: expect.stringContaining('blank "datacenter"') }, b: "/x/r1", c: "/-/r2" },
     ],
     [
       { a: { racks: [{ __ansible_unsafe: "r1" }], sites: ["x"], primary_ip4: "10.0.0.1" } },

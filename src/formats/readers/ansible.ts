@@ -2,6 +2,7 @@ import type { JSONPath } from "jsonc-parser";
 import { hostKey, interfaceKey } from "../../topology/host-key.ts";
 import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
 import { type Fault, isFault, type Place } from "../../topology/place.ts";
+import { BlankParents } from "../blank-parents.ts";
 import { isPlaceholder, placeOf } from "../entry.ts";
 import { forEachItem, jsonSource, startsAsJson } from "../json-text.ts";
 import { RackTemplate } from "../rack-template.ts";
@@ -25,14 +26,21 @@ export const reader: Reader = {
     const unseen = new Set(template.fields);
     const mayHoldPaths = !settings.template && template.fields.length === 1;
     const lookUp = settings.template ? variableOf : variableInAnySpelling;
+    const blanks = new BlankParents(template);
     const placeOfHost = (variables: unknown): Place => {
       const values = template.fields.map((field) => textOf(lookUp(variables, field)));
       for (const [index, field] of template.fields.entries()) if (values[index] !== "") unseen.delete(field);
       const fault = values.find(isFault);
       const [first = ""] = values as string[];
-      return (
-        fault ?? (mayHoldPaths && first.startsWith("/") ? placeOf(first) : template.fill(values as string[]))
+      if (fault) return fault;
+      if (mayHoldPaths && first.startsWith("/")) return placeOf(first);
+      const place = template.fill(values as string[]);
+      blanks.add(
+        place,
+        values as string[],
+        (index) => lookUp(variables, template.fields[index] as string) === "-",
       );
+      return place;
     };
 
     await forEachItem(source, isHostOrGroupVariables, (variables, line, [group, , host]) => {
@@ -52,6 +60,7 @@ export const reader: Reader = {
         builder.problems.warn(`${quote(String(host))} is not a host name or an address`, line);
       builder.addDistinctMachine([key, ...aliases], placeOfHost(variables), line);
     });
+    blanks.failIn(builder);
     const missing = settings.template
       ? [...unseen]
       : template.fields.slice(-1).filter((field) => unseen.has(field));

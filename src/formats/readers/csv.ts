@@ -1,5 +1,6 @@
 import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote, quoteAll } from "../../topology/map-error.ts";
+import { BlankParents } from "../blank-parents.ts";
 import { type Line, refuseConflictIn } from "../map-text.ts";
 import type { ColumnUse, Reader, ReaderSettings } from "../reader.ts";
 import { SAMPLE_SIZE } from "../resemblance.ts";
@@ -46,6 +47,7 @@ class Body {
   readonly #builder: MapBuilder;
   readonly #settings: ReaderSettings;
   readonly #columns: Columns;
+  readonly #blanks: BlankParents;
   readonly #placeOf: (cells: readonly string[]) => RowPlace;
   readonly #lowerCaseHeadings: ReadonlySet<string>;
   #hasRow = false;
@@ -62,7 +64,12 @@ class Body {
     this.#builder = builder;
     this.#settings = settings;
     this.#columns = columns;
-    this.#placeOf = placeFinder(columns, isPadded);
+    this.#blanks = new BlankParents(
+      columns.template,
+      columns.fields.map((column) => columns.keys[column] as string),
+      columns.keys,
+    );
+    this.#placeOf = placeFinder(columns, isPadded, this.#blanks);
     this.#lowerCaseHeadings = new Set(
       columns.headings.filter(Boolean).map((heading) => heading.toLowerCase()),
     );
@@ -87,6 +94,7 @@ class Body {
   }
 
   finish(): ColumnUse {
+    this.#blanks.failIn(this.#builder);
     const use = useOf(this.#columns);
     if (this.#hasRack || !this.#hasRow) return use;
     const all = quoteAll(this.#columns.headings);

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { hostKey } from "../../topology/host-key.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
+import { BlankParents } from "../blank-parents.ts";
 import { forEachItem, jsonSource, startsAsJson } from "../json-text.ts";
 import { RackTemplate } from "../rack-template.ts";
 import type { Reader } from "../reader.ts";
@@ -33,6 +34,7 @@ export const reader: Reader = {
 
   async read(text, builder, { template = DEFAULT_TEMPLATE }) {
     const unseen = new Set(template.fields);
+    const blanks = new BlankParents(template);
     let nodes = 0;
     const readNode = (item: unknown, line: number): void => {
       const node = nodeOf(item);
@@ -44,7 +46,9 @@ export const reader: Reader = {
         if (label !== undefined) unseen.delete(field);
         return node.labels.get(label ?? field) ?? "";
       });
-      builder.addDistinctMachine(node.hosts.map(hostKey), template.fill(values), line);
+      const place = template.fill(values);
+      blanks.add(place, values);
+      builder.addDistinctMachine(node.hosts.map(hostKey), place, line);
     };
 
     // One node is built at a time, since nodes are mostly lists of images that nobody here needs.
@@ -66,6 +70,7 @@ export const reader: Reader = {
     if (!isList) await forEachItem(source, () => true, readNode);
 
     if (nodes === 0) throw new MapError("the list has no nodes");
+    blanks.failIn(builder);
     const [missing] = unseen;
     if (template !== DEFAULT_TEMPLATE && missing !== undefined) {
       throw new MapError(`RACK_PATH names the label ${quote(missing)}, which no node has`);

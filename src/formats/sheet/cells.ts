@@ -5,6 +5,7 @@ import type { MapBuilder } from "../../topology/map-builder.ts";
 import { MapError, quote } from "../../topology/map-error.ts";
 import { isLikeAnAddress } from "../../topology/mistyped.ts";
 import type { Place } from "../../topology/place.ts";
+import type { BlankParents } from "../blank-parents.ts";
 import { isMeantAsSubnet, isPlaceholder, placeOf } from "../entry.ts";
 import type { Columns } from "./columns.ts";
 
@@ -122,7 +123,11 @@ export interface RowPlace {
 }
 
 /** Finds the place of each row of one sheet. Rows share few racks, so it remembers its answers. */
-export function placeFinder(columns: Columns, isPadded: boolean): (cells: readonly string[]) => RowPlace {
+export function placeFinder(
+  columns: Columns,
+  isPadded: boolean,
+  blanks: BlankParents,
+): (cells: readonly string[]) => RowPlace {
   const known = new Map<string, RowPlace>();
   return (cells) => {
     const { length } = columns.headings;
@@ -133,7 +138,7 @@ export function placeFinder(columns: Columns, isPadded: boolean): (cells: readon
     for (const column of columns.fields) key += `${cells[column]}\0`;
     let found = known.get(key);
     if (found) return found;
-    found = detached(placeOfRow(cells, columns));
+    found = detached(placeOfRow(cells, columns, blanks));
     if (known.size === MAX_REMEMBERED_PLACES) known.clear();
     if (key.length <= MAX_REMEMBERED_LENGTH) known.set(key, found);
     return found;
@@ -160,7 +165,7 @@ function isMisaligned(
   return cells.slice(mustBeEmptyFrom).some((cell) => cellText(cell));
 }
 
-function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
+function placeOfRow(cells: readonly string[], columns: Columns, blanks: BlankParents): RowPlace {
   const { fields, nested } = columns;
   const written = fields.map((column) => cellText(cells[column]));
   const broken = written.find((value) => value.includes("\n") || SPREADSHEET_ERROR.test(value));
@@ -173,5 +178,11 @@ function placeOfRow(cells: readonly string[], columns: Columns): RowPlace {
     values.splice(nested.start, chain.length, ...chain);
   }
   const site = columns.template.rackField > 0 && values[0] ? values[0] : undefined;
-  return { place: columns.template.fill(values), site };
+  const place = columns.template.fill(values);
+  blanks.add(
+    place,
+    values,
+    (index) => written[index] !== "" && EXPORTED_AS_EMPTY.test(written[index] as string),
+  );
+  return { place, site };
 }

@@ -24,6 +24,8 @@ const LIKE_A_SITE = /^(?:site|datacent|location|building|room|facility|campus|ci
 /** What a sheet's columns mean. Numbers count from 0. */
 export interface Columns {
   readonly headings: readonly string[];
+  /** What each heading means, in English. */
+  readonly keys: readonly string[];
   readonly names: readonly number[];
   readonly addresses: readonly number[];
   readonly subnets: readonly number[];
@@ -78,7 +80,7 @@ export function columnsOf(headings: readonly string[], line: number, settings: R
     throw refusal(`more than ${MAX_HOST_COLUMNS} columns hold hosts; choose some with HOST_COLUMNS`);
   }
 
-  const common = { headings, names, addresses, subnets };
+  const common = { headings, keys, names, addresses, subnets };
   const template = settings.template ?? RackTemplate.joining(levelsAmong(keys));
   const fields = template.fields.map((field) => columnOf(field, "RACK_PATH"));
   if (settings.template) return { ...common, template, fields, mayHoldPaths: false };

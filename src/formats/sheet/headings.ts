@@ -81,6 +81,15 @@ export function levelsAmong(keys: readonly string[]): string[] {
   return [...new Set(above), present(RACK, [""])[0] ?? "rack"];
 }
 
+export function isSiteHeading(key: string): boolean {
+  return SITES.includes(key.replace(/(?:name|code|slug|id|s)$/, ""));
+}
+
+/** NetBox and Nautobot leave these blank for a rack that has none. With no site, a plain Location is the site. */
+export function mayBeLeftBlank(key: string, allKeys: readonly string[]): boolean {
+  return key === "location" ? allKeys.some(isSiteHeading) : /^(?:location|rackgroup|tenant)/.test(key);
+}
+
 export function isHostHeading(key: string): boolean {
   return HOST.test(key) || OTHER_HOST.test(key) || ADDRESS.test(key) || SUBNET.test(key);
 }

@@ -1,0 +1,80 @@
+import { detached } from "../topology/detached.ts";
+import type { MapBuilder } from "../topology/map-builder.ts";
+import { quote } from "../topology/map-error.ts";
+import type { Place } from "../topology/place.ts";
+import { domainKey } from "../topology/rack.ts";
+import type { RackTemplate } from "./rack-template.ts";
+import { headingKey, isSiteHeading, mayBeLeftBlank } from "./sheet/headings.ts";
+
+/** A field above the rack that is not meant to be blank. */
+interface Parent {
+  readonly index: number;
+  readonly name: string;
+  readonly isSite: boolean;
+  /** The likeness of each rack that has it filled. */
+  readonly filled: Set<string>;
+  /** The racks that have it blank, each with its likeness. */
+  readonly blank: Map<string, string>;
+}
+
+/**
+ * Finds the racks whose path has a blank where a value was meant. A spreadsheet saves a merged cell's value only
+ * in its first row, and /dc1/R1 and /-/R1 would then count as two racks, on two sites.
+ */
+export class BlankParents {
+  readonly #parents: readonly Parent[];
+  readonly #rackField: number;
+
+  /** `keys` says what each of the template's fields means, and `allKeys` what the whole file has. */
+  constructor(
+    { fields, rackField }: RackTemplate,
+    keys = fields.map(headingKey),
+    allKeys: readonly string[] = keys,
+  ) {
+    this.#rackField = rackField;
+    this.#parents = keys.slice(0, rackField).flatMap((key, index) =>
+      mayBeLeftBlank(key, allKeys)
+        ? []
+        : {
+            index,
+            name: fields[index] as string,
+            isSite: isSiteHeading(key),
+            filled: new Set(),
+            blank: new Map(),
+          },
+    );
+  }
+
+  /** `values` gave `place`. `saysNone` tells whether an empty one was written as a dash or the like. */
+  add(place: Place, values: readonly string[], saysNone?: (index: number) => boolean): void {
+    if (typeof place !== "string") return;
+    for (const { index, filled, blank } of this.#parents) {
+      const likeness = this.#likeness(values, index);
+      if (values[index] !== "") filled.add(likeness);
+      else if (!saysNone?.(index)) blank.set(detached(place), likeness);
+    }
+  }
+
+  /** Fails the hosts of those racks. Call it after the last host. */
+  failIn(builder: MapBuilder): void {
+    const causes = new Map<string, string>();
+    for (const { name, isSite, filled, blank } of this.#parents.toReversed()) {
+      // Every rack is at some site. Another field may be blank on purpose, unless a rack is listed both ways.
+      const isLeftOut = isSite
+        ? filled.size > 0
+        : [...blank.values()].some((likeness) => filled.has(likeness));
+      if (!isLeftOut) continue;
+      for (const rack of blank.keys())
+        causes.set(
+          rack,
+          `${quote(rack)} has a blank ${quote(name)}, which other hosts have filled (merged cells?); fill it in, or write - for none`,
+        );
+    }
+    builder.failRacks(causes);
+  }
+
+  /** The same for racks of one name that agree in the fields before `index`. */
+  #likeness(values: readonly string[], index: number): string {
+    return domainKey(values.toSpliced(index, this.#rackField - index, "").join("/"));
+  }
+}
