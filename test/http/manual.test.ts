@@ -2,7 +2,7 @@ import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { buildWorker, ROOT } from "../support/bundle.ts";
-import { run, scratch } from "../support/cli.ts";
+import { COMMAND, run, scratch } from "../support/cli.ts";
 import { freePort } from "../support/loopback.ts";
 import { codeBlocks } from "../support/markdown.ts";
 import { startProcess } from "../support/process.ts";
@@ -20,7 +20,7 @@ async function npmStart(args, cwd = ROOT, env = {}) {
   return `127.0.0.1:${port}`;
 }
 
-test("npm start answers the manual's curl lines as the manual says", async () => {
+test("npm start answers the manual's command lines as the manual says", async () => {
   const address = await npmStart([]);
   const examples = ["README.md", "docs/api.md"]
     .flatMap((page) => codeBlocks(page, "console"))
@@ -30,7 +30,11 @@ test("npm start answers the manual's curl lines as the manual says", async () =>
   expect(examples.length).toBeGreaterThan(3);
   for (const example of examples) {
     const [command, ...output] = example.trimEnd().split("\n");
-    const { stdout } = await run("sh", ["-c", command.replace("127.0.0.1:8787", address)]);
+    const script = `rackmap() { "$NODE" "$COMMAND" "$@"; }; ${command.replace("127.0.0.1:8787", address)}`;
+    const { stdout } = await run("sh", ["-c", script], {
+      cwd: ROOT,
+      env: { NODE: process.execPath, COMMAND },
+    });
     expect(stdout.trimEnd()).toBe(output.join("\n"));
   }
 });
