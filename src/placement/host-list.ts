@@ -9,8 +9,8 @@ const NOT_AN_ENTRY = /^(?:|-|[\w.-]*=)$/;
 const COMMENT = /(?<=^|[\s,])#.*/g;
 /** ZooKeeper's `host:2888:3888:participant;2181`. What follows the semicolon is not another server. */
 const ZOOKEEPER_CLIENT_ADDRESS =
-  /(:\d{1,5}:\d{1,5}(?::[a-z]{1,11})?);(?:(?:\[[\da-f:]{2,45}\]|[\w.-]{1,253}):)?\d{1,5}(?![^\s,;"'])/g;
-const ZOOKEEPER_OBSERVER = /:\d+:observer$/;
+  /(:\d{1,5}:\d{1,5}(?::[a-z]{1,11})?);(?:(?:\[[\da-f:]{2,45}\]|[\w.-]{1,253}):)?\d{1,5}(?![^\s,;"'])/gi;
+const ZOOKEEPER_OBSERVER = /:\d+:observer$/i;
 /** `server.1=`, `PLAINTEXT://`, and `1@` or `user:password@`. */
 const PREFIXES = /^(?:[\w.-]+=)*(?:[\w+:.-]+:\/\/)?(?:[^@/]*@)?/;
 /** A host and its port, then any other ports, role or directory id. */

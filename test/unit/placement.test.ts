@@ -182,6 +182,7 @@ describe("a host list's verdict", () => {
     ["a1,10.0.0.1,b1,c1", 3, []],
     ["a1,a2,c1", 3, ["/x/r1"]],
     ["a1:1:2,b1:1:2,c1:1:2:observer", 2, ["/x/r1", "/x/r2"]],
+    ["a1:1:2:Participant;3,b1:1:2,c1:1:2:OBSERVER;3", 2, ["/x/r1", "/x/r2"]],
     ["a1,b1,nobody", 3, ["/x/r1", "/x/r2"]],
   ])("the quorum %s has %i voters, and is lost with %j", (list, members, lostWith) => {
     expect(ask(list)).toMatchObject({ members, lostWith });
