@@ -114,6 +114,9 @@ function parseYaml(text: string): { content: unknown; fail: Fail } {
   visit(document, (_, node) => {
     if (isAlias(node) && !anchors.has(node.source))
       failAt(node.range?.[0], `there is no anchor named ${quote(node.source)}`);
+    // Folding joins the lines, so the comment would hide every host after it.
+    if (isScalar(node) && node.type === "BLOCK_FOLDED" && /(?:^|\s)#/.test(String(node.value)))
+      failAt(node.range?.[0], "text after > cannot hold a # comment; start it with | instead");
     if (isNode(node)) anchors.add(node.anchor);
     const keys = new Set<unknown>();
     for (const { key } of isMap(node) ? node.items : []) {

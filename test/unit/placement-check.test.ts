@@ -174,6 +174,7 @@ describe("a rules file", () => {
     ["clusters:\n\n  a: { topics: t }", /^line 3: .*brokers must be/],
     ["clusters:\n  a:\n  b: { hosts: a }", /^line 2: "a": give one of quorum, hosts, fsck, topics/],
     ["clusters:\n  a: { hosts: a }\n  a: { hosts: b }", /^line 3: "a" is given twice/],
+    ["clusters:\n  a:\n    quorum: >\n      a b c # old\n      d e", /^line 3: .*# comment/],
     ["clusters:\n  a: { hosts: *b }", /^line 2: there is no anchor/],
     ["clusters:\n\ta: { hosts: a }", /^line 2: Tabs/],
     ["clusters:\n  a: { hosts: a }\n---\nclusters:", /^line 3: a second document/],
