@@ -7,8 +7,12 @@ import {
   spellingInRack,
 } from "./aliases.ts";
 import { enclosingKeys, matchesNothing, namedDomainKey } from "./domains.ts";
+import { parseHost } from "./host-list.ts";
 import type { Host, HostTable, Location, LocationOf } from "./hosts.ts";
 import { type Spread, spareOf } from "./spread.ts";
+
+/** No slash, or one that follows a scheme or a port, as in PLAINTEXT://b1:9092 and zk1:2181/hbase. */
+const MAY_BE_HOST = /^[^/]*(?:$|:\/\/|:\d+\/)/;
 
 interface DownHost extends Location {
   readonly name: string;
@@ -28,14 +32,14 @@ export class Outage {
 
   /** The names that `locationOf` must be able to answer for. */
   static hostNames(names: readonly string[]): string[] {
-    return names.filter((name) => !name.includes("/"));
+    return names.filter((name) => MAY_BE_HOST.test(name)).map((name) => parseHost(name).name);
   }
 
   constructor(names: readonly string[], locationOf: LocationOf) {
     this.#names = names;
     this.#domainKeys = new Set(names.map(namedDomainKey));
-    this.#hosts = Outage.hostNames(names)
-      .map((name) => ({ name, ...locationOf(name) }))
+    this.#hosts = names
+      .flatMap((name) => Outage.hostNames([name]).map((host) => ({ name, ...locationOf(host) })))
       .filter(({ rack }) => rack !== null);
     this.#machines = new MachineSet(this.#hosts);
     for (const host of this.#hosts) {

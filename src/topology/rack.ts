@@ -13,10 +13,13 @@ export function rackSegment(value: string): string {
   return value === "" ? "-" : value.replace(/[\s/%\p{Cc}]/gu, encodeURIComponent);
 }
 
-/** The same for paths that differ only in letter case or leading zeros, such as /DC1/R07 and /dc1/r7. */
+/** The same for paths that differ only in letter case, leading zeros or an escaped comma, such as /DC1/R07 and /dc1/r7. */
 export function domainKey(path: string): string {
   // An escape is matched first, so that its digits are not taken for part of a number.
-  return path.toLowerCase().replace(/(%[\da-f]{2})|0*(\d+)/g, "$1$2");
+  return path
+    .toLowerCase()
+    .replaceAll(",", "%2c")
+    .replace(/(%[\da-f]{2})|0*(\d+)/g, "$1$2");
 }
 
 export function rackDepth(rack: string): number {

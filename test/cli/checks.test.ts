@@ -62,6 +62,7 @@ describe.concurrent.each([
     ["/dc1/r7", 0, /^OK: all 4 clusters would work without \/dc1\/r7$/m],
     ["dc3", 0, /^OK/m],
     ["zk1,zk2", 1, /quorum stops.*data is lost for 2 partitions in 2 topics: clicks-0, handplaced-0/s],
+    ["PLAINTEXT://zk1:9092\n2@zk2:2888:3888", 1, /quorum stops/],
     ["/dc1/r8", 2, /"\/dc1\/r8" matches nothing in the map/],
   ])("check --down %s exits %i", async (down, code, output) => {
     const result = await ask(["check", rules, "--down", down]);
@@ -110,6 +111,18 @@ describe.concurrent("with a file", () => {
       code: 0,
       stdout: "/dc1,/dc2\n/dc3\n",
     });
+  });
+
+  test("a wave serves as --down's list when a rack's name has a comma", async () => {
+    const args = [
+      rulesOf("{ hosts: [a, b] }"),
+      "--map",
+      folder.file("commas.csv", "host;rack\na;r,1\nb;r2\n"),
+    ];
+    const [wave] = (await rackmap(["waves", ...args])).stdout.split("\n");
+    expect(wave).toBe("/r%2C1");
+    expect((await rackmap(["check", ...args, "--down", wave])).code).toBe(0);
+    expect((await rackmap(["check", ...args, "--down", `${wave},/r2`])).code).toBe(1);
   });
 
   test("--down counts only the replicas that are in sync, and names what is down already", async () => {

@@ -48,7 +48,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   if (values.json && values.markdown) throw new CommandError("give --json or --markdown, not both");
   const exampleLimit = wholeNumber("limit", values.limit ?? (values.json ? "1000" : "10"), 1);
   const down = (values.down ?? [])
-    .flatMap((list) => list.split(","))
+    .flatMap((list) => list.split(/[,\n]/))
     .map((name) => name.trim())
     .filter(Boolean);
   // An unset variable in a script must not turn into another question.

@@ -34,7 +34,8 @@ export async function run(args: string[]): Promise<ExitCode> {
   );
 
   if (values.json) printJson({ waves, unsafe });
-  else print(waves.map((wave) => wave.join(",")));
+  // A line must serve as --down's list, which is split at commas.
+  else print(waves.map((wave) => wave.map((domain) => domain.replaceAll(",", "%2C")).join(",")));
   for (const cluster of clusters)
     for (const reason of reasonsOf(cluster, [])) tell(`${cluster.rule.name}: ${reason}`);
   tellOf(unsafe, "unsafe even alone");
