@@ -8,6 +8,7 @@ import { judgeHosts } from "../../src/placement/judge-hosts.ts";
 import { Outage } from "../../src/placement/outage.ts";
 import { judge, POLICIES } from "../../src/placement/policies.ts";
 import { spreadOf } from "../../src/placement/spread.ts";
+import { judgeBlocks } from "../../src/protocol/placement-answer.ts";
 import { domainKey } from "../../src/topology/rack.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
@@ -209,4 +210,19 @@ test("a host that is down by its short name is down by its full one, and no othe
     [true, true, true],
     [true, true, false],
   ]);
+});
+
+test("the API gives no pass that rests on an unpaired name and address being two machines", async () => {
+  const racks = { a: "/r1", "10.0.0.1": "/r1", b: "/r2", "10.0.0.2": "/r2" };
+  const ask = (request) =>
+    judgeBlocks(
+      request,
+      (machine) => ({ rack: racks[machine], machine }),
+      async () => [],
+    );
+  const doubt = /a and 10.0.0.1 are in one rack/;
+  await expect(ask({ blocks: [{ name: "q", hosts: Object.keys(racks), needed: 2 }] })).rejects.toThrow(doubt);
+  const blocks = [["a", "b"], ["10.0.0.1"]].map((hosts) => ({ name: "x", hosts }));
+  await expect(ask({ blocks, down: ["a"] })).rejects.toThrow(doubt);
+  expect(await ask({ blocks, down: ["b"] })).toMatchObject([{ ok: true }, { ok: true }]);
 });
