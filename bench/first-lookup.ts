@@ -14,7 +14,7 @@ const TARGETS = { 100: undefined, 1000: 2.5, 10000: 3, 100000: 6, 250000: undefi
 const SETTLE_MS = 150;
 
 /** The CPU time that a new workerd process spends on its first request. */
-export async function firstLookupCpu(entry: Entry, settings: object, options: object): Promise<number> {
+async function firstLookupCpu(entry: Entry, settings: object, options: object): Promise<number> {
   const worker = await withCpuClock(() => startWorker(settings, options));
   // Local KV is a Worker in the same process, and its own start is no part of either side.
   const kv = await worker.miniflare.getKVNamespace("CACHE");
@@ -30,7 +30,7 @@ export async function firstLookupCpu(entry: Entry, settings: object, options: ob
 }
 
 /** Leaves the map in the KV under `persist`, and stops its source. Returns the Worker's settings. */
-export async function storeMap(entries: readonly Entry[], persist: string): Promise<object> {
+async function storeMap(entries: readonly Entry[], persist: string): Promise<object> {
   const source = await startMapServer(tableOf(entries));
   const worker = await startWorker(source.settings, { persist });
   await timeOnce(worker.url, resolveCall(entries.slice(0, 1), "json"));
@@ -64,5 +64,19 @@ export async function firstLookup(folder: string): Promise<void> {
       `${middle} (${least}–${most})`,
       verdict,
     );
+  }
+}
+
+/** What the instance that finds the store empty or old spends: it reads the source's table and saves it. */
+export async function firstRead(): Promise<void> {
+  heading("Map", "CPU to read and store it");
+  for (const size of [100, 1000, 10_000, 100_000]) {
+    const entries = inventory(size);
+    const source = await startMapServer(tableOf(entries));
+    const times: number[] = [];
+    for (let round = 0; round < 5; round++)
+      times.push(await firstLookupCpu(entries[0] as Entry, source.settings, {}));
+    await source.close();
+    row(`${size.toLocaleString("en")} hosts`, ms(median(times)));
   }
 }

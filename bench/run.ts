@@ -6,7 +6,7 @@ import { bundle } from "./bundle.ts";
 import { checks } from "./checks.ts";
 import { cold } from "./cold.ts";
 import { commands } from "./commands.ts";
-import { firstLookup } from "./first-lookup.ts";
+import { firstLookup, firstRead } from "./first-lookup.ts";
 import { formats } from "./formats.ts";
 import { netbox } from "./netbox.ts";
 import { operating } from "./operating.ts";
@@ -19,6 +19,7 @@ import { writable } from "./writable.ts";
 
 const PARTS: Record<string, (folder: string) => Promise<void>> = {
   "first-lookup": firstLookup,
+  "first-read": firstRead,
   warm,
   spellings,
   cold,
