@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
 import { OFFLINE_TOOLS } from "./scripts/offline-tools.ts";
@@ -6,6 +7,8 @@ Object.assign(process.env, OFFLINE_TOOLS);
 
 export default defineConfig({
   test: {
+    // Most tests wait on servers and timers, so two cores are enough for two at once.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       {
         plugins: [
