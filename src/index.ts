@@ -11,7 +11,7 @@ export { durableObjectRepository, MapsObject } from "./publishing/durable-object
 export { Publisher } from "./publishing/publisher.ts";
 export type { MapRepository } from "./publishing/repository.ts";
 export { createService } from "./service/create-service.ts";
-export { createWorker, type RackmapWorker } from "./service/create-worker.ts";
+export { createWorker, type RackmapWorker, type WorkerOptions } from "./service/create-worker.ts";
 export type { Platform } from "./service/platform.ts";
 export { SettingError } from "./service/setting-error.ts";
 export type { Env } from "./service/settings.ts";
