@@ -132,8 +132,10 @@ test("a refresh ends a pause early", async () => {
   proxy.outage = OUTAGES["a 500"];
   expect(await plugin.ask("resolve dn1")).toBe("failed");
   proxy.outage = undefined;
+  const earlier = proxy.requests.length;
   await expectEventually("resolve dn1", "/r1");
-  expect(proxy.requests.at(-1).headers.prefer, "a refresh brought it").toBe("wait=10");
+  // A lookup may follow it at once, as soon as the pause is over.
+  expect(proxy.requests[earlier].headers.prefer, "a refresh came first").toBe("wait=10");
   expect(await plugin.ask("resolve never-seen")).toBe("/default-rack");
 });
 
